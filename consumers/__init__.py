@@ -1,0 +1,1 @@
+"""From bytes to batches of events: sources, readers and opinion scoring."""

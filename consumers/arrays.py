@@ -1,0 +1,53 @@
+"""Array types, the numba decorator, and the sorted-array steps that all layers use."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.float64]
+Hashes = NDArray[np.uint64]
+Ints = NDArray[np.int64]
+Int32s = NDArray[np.int32]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, and keep the machine code on disk.
+
+    Numba notices edits only in a kernel's own file, so kernels never call across files.
+    """
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # No folder is writable: compile at each start instead.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def starts_run(*columns: NDArray[Any]) -> Bools:
+    """Mark each row that differs from the row before it."""
+    starts = np.zeros(len(columns[0]), np.bool_)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
+
+
+def locate(ascending: NDArray[Any], wanted: NDArray[Any]) -> tuple[Ints, Bools]:
+    """Return where each wanted value is or would be, and whether it is there."""
+    places = np.searchsorted(ascending, wanted)
+    if not len(ascending):
+        return places, np.zeros(len(wanted), np.bool_)
+    return places, ascending.take(places, mode="clip") == wanted
+
+
+def offsets_of(lengths: NDArray[Any]) -> Ints:
+    """Return where each of these consecutive stretches starts, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets

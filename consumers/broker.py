@@ -1,0 +1,160 @@
+"""Kafka clients with settings that lose nothing, and what the cluster says about its topics."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
+from kafka.admin import OffsetSpec
+from kafka.structs import OffsetAndMetadata
+
+from swaywatch.consumers.errors import BrokerError
+from swaywatch.consumers.event import MAX_RECORD_BYTES
+
+TIMEOUT_S = 10
+MAX_MESSAGE_BYTES = MAX_RECORD_BYTES + 2**20
+POLL_MS = 100
+
+Offsets = dict[TopicPartition, int]
+
+
+class Topic(NamedTuple):
+    id: str
+    """Tells a topic from an earlier one of the same name."""
+    partitions: list[TopicPartition]
+
+
+@dataclass(frozen=True)
+class Broker:
+    bootstrap: str
+
+    def admin(self) -> "Admin":
+        return Admin(self._connect(KafkaAdminClient))
+
+    def consumer(self) -> KafkaConsumer:
+        return self._connect(
+            KafkaConsumer,
+            enable_auto_commit=False,
+            isolation_level="read_committed",
+            auto_offset_reset="none",  # Offsets lost to retention must be seen, not skipped.
+            allow_auto_create_topics=False,
+            fetch_max_wait_ms=POLL_MS,
+            max_poll_records=5000,
+            metrics_enabled=False,
+        )
+
+    def producer(self, **options: object) -> KafkaProducer:
+        return self._connect(
+            KafkaProducer,
+            allow_auto_create_topics=False,
+            max_request_size=MAX_MESSAGE_BYTES,
+            max_block_ms=3 * TIMEOUT_S * 1000,
+            compression_type="lz4",
+            metrics_enabled=False,
+            **options,
+        )
+
+    def read(self, starts: Offsets, ends: Offsets | None) -> Iterator[list[Any]]:
+        """Yield the committed records of each poll, perhaps none, up to `ends` or for ever."""
+        with closing(self.consumer()) as consumer, self.failures("read"):
+            assign(consumer, starts)
+            while ends is None or any(consumer.position(p) < end for p, end in ends.items()):
+                polled = consumer.poll(POLL_MS)
+                yield [
+                    record
+                    for partition, records in polled.items()
+                    for record in records
+                    if ends is None or record.offset < ends[partition]
+                ]
+
+    @contextmanager
+    def failures(self, action: str) -> Iterator[None]:
+        """Turn the client's errors into one sentence."""
+        try:
+            yield
+        except errors.KafkaError as error:
+            message = f"Kafka at {self.bootstrap} failed to {action}: {describe(error)}."
+            raise BrokerError(message) from error
+
+    def _connect(self, client: Any, **options: object) -> Any:
+        try:
+            return client(
+                bootstrap_servers=self.bootstrap.split(","),
+                client_id="swaywatch",
+                bootstrap_timeout_ms=TIMEOUT_S * 1000 // 2,
+                request_timeout_ms=TIMEOUT_S * 1000,
+                reconnect_backoff_max_ms=2000,
+                **options,
+            )
+        except (errors.KafkaError, OSError) as error:
+            raise BrokerError(
+                f"No Kafka broker answers at {self.bootstrap}: check --bootstrap, "
+                "and that the broker is running."
+            ) from error
+
+
+class Admin:
+    def __init__(self, client: KafkaAdminClient) -> None:
+        self._client = client
+
+    def close(self) -> None:
+        self._client.close()
+
+    def topics(self, names: Iterable[str]) -> dict[str, Topic]:
+        """Describe those of the topics that exist."""
+        found = {}
+        for topic in self._client.describe_topics(list(names)):
+            name, error = topic["name"], errors.for_code(topic["error_code"])
+            if error is errors.NoError:
+                numbers = sorted(partition["partition_index"] for partition in topic["partitions"])
+                partitions = [TopicPartition(name, number) for number in numbers]
+                found[name] = Topic(str(topic.get("topic_id")), partitions)
+            elif error is not errors.UnknownTopicOrPartitionError:
+                raise error(name)
+        return found
+
+    def ensure_topic(self, name: str, partitions: int, configs: Mapping[str, str]) -> Topic:
+        """Create the topic, with the cluster's own replication factor, unless it exists."""
+        if name not in self.topics([name]):
+            settings = {"max.message.bytes": str(MAX_MESSAGE_BYTES), **configs}
+            with suppress(errors.TopicAlreadyExistsError):
+                self._client.create_topics(
+                    {name: {"num_partitions": partitions, "configs": settings}}
+                )
+            self._client.wait_for_topics([name])
+        return self.topics([name])[name]
+
+    def first_offsets(self, partitions: Iterable[TopicPartition]) -> Offsets:
+        return self._offsets(partitions, OffsetSpec.EARLIEST, "read_uncommitted")
+
+    def end_offsets(self, partitions: Iterable[TopicPartition], committed: bool) -> Offsets:
+        """With `committed`, each partition ends where its first open transaction starts."""
+        isolation = "read_committed" if committed else "read_uncommitted"
+        return self._offsets(partitions, OffsetSpec.LATEST, isolation)
+
+    def commit(self, group: str, offsets: Offsets) -> None:
+        marks = {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
+        self._client.alter_group_offsets(group, marks)
+
+    def _offsets(self, partitions: Iterable[TopicPartition], spec: int, isolation: str) -> Offsets:
+        answers = self._client.list_partition_offsets(dict.fromkeys(partitions, spec), isolation)
+        return {partition: answer.offset for partition, answer in answers.items()}
+
+
+def assign(consumer: KafkaConsumer, positions: Offsets) -> None:
+    consumer.assign(list(positions))
+    for partition, offset in positions.items():
+        consumer.seek(partition, offset)
+
+
+def confirm(producer: KafkaProducer, sent: Iterable[Any]) -> None:
+    """Wait until each send is acknowledged. A flush alone would hide the ones that failed."""
+    producer.flush(6 * TIMEOUT_S)
+    for future in sent:
+        if not future.succeeded():
+            future.get(TIMEOUT_S)
+
+
+def describe(error: BaseException) -> str:
+    return " ".join(str(error).split()).rstrip(".") or type(error).__name__

@@ -1,0 +1,21 @@
+"""Failures that reach the user as one sentence and an exit status."""
+
+
+class SwaywatchError(Exception):
+    exit_status = 1
+
+
+class UsageError(SwaywatchError):
+    """A wrong option, or input with nothing usable in it."""
+
+    exit_status = 2
+
+
+class BrokerError(SwaywatchError):
+    """Kafka cannot be reached, or refuses a request."""
+
+
+class FencedError(SwaywatchError):
+    """Another daemon has taken over publishing."""
+
+    exit_status = 3

@@ -1,0 +1,117 @@
+"""Kafka topics as a source."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+from kafka import TopicPartition
+from kafka.errors import OffsetOutOfRangeError
+
+from swaywatch.consumers.batch import Batch, Origin
+from swaywatch.consumers.broker import POLL_MS, Broker, Offsets, Topic, assign
+from swaywatch.consumers.errors import BrokerError
+from swaywatch.consumers.probe import Probe, Reading
+from swaywatch.consumers.readers.canonical import Scorer, read_canonical
+from swaywatch.consumers.source import Poll
+from swaywatch.consumers.times import now
+
+
+class KafkaSource:
+    """Reads every partition itself, because a window needs them all."""
+
+    def __init__(
+        self,
+        broker: Broker,
+        topics: Mapping[str, Topic],
+        group: str,
+        starts: Offsets,
+        ends: Offsets | None,
+        scorer: Scorer,
+    ) -> None:
+        """With `ends`, the source is finite and stops before those offsets."""
+        self._broker = broker
+        self._topic_ids = {name: topic.id for name, topic in topics.items()}
+        self._ends = ends
+        self._scorer = scorer
+        self._positions = dict(starts)
+        self._used: Reading | None = None
+        self._consumer = broker.consumer()
+        assign(self._consumer, starts)
+        self._probe = Probe(broker, list(topics), group)
+        self._probe.start()
+
+    @property
+    def broker_up(self) -> bool:
+        return self._probe.broker_up
+
+    @property
+    def lag(self) -> int:
+        """Count the records that are yet to be read. Safe to call from any thread."""
+        reading, positions = self._probe.latest, self._positions
+        ends = self._ends or (reading.ends if reading else {})
+        return sum(max(end - positions.get(partition, 0), 0) for partition, end in ends.items())
+
+    def close(self) -> None:
+        self._probe.close()
+        self._consumer.close(timeout_ms=1000)
+
+    def poll(self, ahead: Collection[Origin]) -> Poll | None:
+        reading = self._probe.latest
+        if reading is self._used:
+            reading = None
+        elif reading:
+            self._used = reading
+            self._follow_changes(reading)
+
+        unfinished = [
+            partition
+            for partition, position in self._positions.items()
+            if self._ends is None or position < self._ends[partition]
+        ]
+        if not unfinished:
+            return None
+        batches = self._fetch({p for p in unfinished if Origin(*p) not in ahead})
+        partitions = [Origin(*partition) for partition in unfinished]
+        if reading is None or self._ends is not None:
+            return Poll(partitions, batches)
+        drained = {Origin(*p) for p, end in reading.ends.items() if self._positions[p] >= end}
+        return Poll(partitions, batches, drained, reading.asked_at_s)
+
+    def _follow_changes(self, reading: Reading) -> None:
+        for name, topic_id in reading.topic_ids.items():
+            if topic_id != self._topic_ids[name]:
+                raise BrokerError(f"The topic {name} was deleted and made anew while it was read.")
+        added = reading.ends.keys() - self._positions.keys()
+        if added and self._ends is None:
+            self._positions = {**self._positions, **dict.fromkeys(added, 0)}
+            assign(self._consumer, self._positions)
+
+    def _fetch(self, wanted: set[TopicPartition]) -> dict[Origin, Batch]:
+        consumer = self._consumer
+        paused = consumer.paused()
+        consumer.resume(*paused & wanted)
+        consumer.pause(*self._positions.keys() - wanted - paused)
+        with self._broker.failures("deliver events"):
+            try:
+                polled = consumer.poll(POLL_MS)
+            except OffsetOutOfRangeError as error:
+                raise BrokerError(
+                    f"Kafka dropped events before they were read ({error}): raise the topic's "
+                    "retention, and start again to go on from what is left."
+                ) from None
+            # Positions also move past transaction markers and aborted records.
+            moved = {p: consumer.position(p, timeout_ms=0) for p in self._positions}
+        self._positions = {
+            p: self._positions[p] if position is None else position for p, position in moved.items()
+        }
+        self._probe.positions = self._positions
+        return {Origin(*p): self._read(p, records) for p, records in polled.items()}
+
+    def _read(self, partition: TopicPartition, records: list[Any]) -> Batch:
+        if self._ends is not None and records[-1].offset >= (end := self._ends[partition]):
+            records = [record for record in records if record.offset < end]
+        written = np.array([record.timestamp for record in records], np.int64) * 1000
+        written[written <= 0] = now()
+        values = [record.value or b"" for record in records]
+        offsets = [record.offset for record in records]
+        return read_canonical(values, Origin(*partition), offsets, written, self._scorer)

@@ -1,0 +1,92 @@
+"""Whole lines from a file or standard input, compressed or not, a block at a time."""
+
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from io import BufferedIOBase, BufferedReader
+from pathlib import Path
+from typing import cast
+
+from xopen import xopen
+
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.event import MAX_RECORD_BYTES
+
+STANDARD_INPUT = "-"
+BLOCK_BYTES = 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    first_line: int
+    data: bytes
+    """Ends with a newline."""
+
+
+class DamagedFileError(Exception):
+    """A file could not be read to its end. All whole lines before the damage were given."""
+
+    def __init__(self, line: int, cause: Exception) -> None:
+        super().__init__(f"the file is cut off or damaged here, and the rest is lost ({cause})")
+        self.line = line
+
+
+def read_blocks(path: str, on_progress: Callable[[int], None]) -> Iterator[Block]:
+    """Yield the file's lines, and report each further stretch of its bytes as it is read.
+
+    A line past the size limit is cut just past it, so that its reader rejects it.
+    """
+    try:
+        raw = _open(path)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    line, rest, position = 1, b"", 0
+    with raw:
+        try:
+            for chunk in _chunks(raw):
+                if len(rest) > MAX_RECORD_BYTES:
+                    chunk = chunk[chunk.find(b"\n") :] if b"\n" in chunk else b""
+                whole, newline, rest = (rest + chunk).rpartition(b"\n")
+                if newline:
+                    yield _block(line, whole)
+                    line += whole.count(b"\n") + 1
+                if raw.seekable():
+                    on_progress(raw.tell() - position)
+                    position = raw.tell()
+        except _ReadError as error:
+            raise DamagedFileError(line, error) from None
+    if rest:
+        yield _block(line, rest)
+
+
+def _open(path: str) -> BufferedReader:
+    if path == STANDARD_INPUT:
+        return cast(BufferedReader, sys.stdin.buffer)
+    return Path(path).open("rb")
+
+
+def _block(first_line: int, lines: bytes) -> Block:
+    return Block(first_line, lines.removeprefix(BOM_UTF8) + b"\n")
+
+
+class _ReadError(Exception):
+    pass
+
+
+def _chunks(raw: BufferedReader) -> Iterator[bytes]:
+    parts: list[bytes] = []
+    size = 0
+    try:
+        stream = cast(BufferedIOBase, xopen(raw, "rb", threads=0))
+        # read1 keeps what came before a fault, and returns what a live pipe has so far.
+        while part := stream.read1(BLOCK_BYTES):
+            parts.append(part)
+            size += len(part)
+            if size >= BLOCK_BYTES or not raw.seekable():
+                yield b"".join(parts)
+                parts, size = [], 0
+    except Exception as error:  # Each codec has an error class of its own.
+        yield b"".join(parts)
+        raise _ReadError(error) from None
+    yield b"".join(parts)

@@ -1,0 +1,161 @@
+"""SNAP's `actor target time` lists, and the Higgs list with its `RT|MT|RE` column."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Ints, starts_run
+from swaywatch.consumers.batch import (
+    Batch,
+    Events,
+    Origin,
+    Rejection,
+    implausible,
+    why_implausible,
+)
+from swaywatch.consumers.event import (
+    ID_TOO_LONG,
+    MAX_ID_BYTES,
+    MAX_RECORD_BYTES,
+    TOO_LARGE,
+    Kind,
+    quote,
+)
+from swaywatch.consumers.lines import Block
+from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.times import (
+    EARLIEST,
+    LARGEST_IN_SECONDS,
+    NO_TIME,
+    SECOND,
+    now,
+    parse_time,
+)
+
+COMMENT_MARKS = b"#%"
+HIGGS_KINDS = {b"RT": Kind.REPOST, b"RE": Kind.REPLY, b"MT": Kind.MENTION}
+
+
+def read_snap(blocks: Iterable[Block], origin: Origin, kind: Kind) -> Iterator[Batch]:
+    """Read each row as one event of `kind`. Identical rows are separate events."""
+    return _read(blocks, origin, kind)
+
+
+def read_higgs(blocks: Iterable[Block], origin: Origin) -> Iterator[Batch]:
+    """Read adjacent rows with the same users and second as one event: RT, else RE, else MT."""
+    held = Events.empty()
+    for batch in _read(blocks, origin, None):
+        rows = Events.concat([held, batch.events])
+        starts = np.flatnonzero(starts_run(rows.time, rows.actor.hashes(), rows.target.hashes()))
+        # Kinds are numbered in this same order of preference.
+        merged = replace(rows.take(starts), kind=np.minimum.reduceat(rows.kind, starts))
+        # The last event may go on in the next block.
+        last = np.arange(len(merged)) == len(merged) - 1
+        held = merged.where(last)
+        skipped = batch.skipped + Counter(merged=len(rows) - len(merged))
+        yield Batch(merged.where(~last), batch.rejections, skipped)
+    yield Batch(held)
+
+
+def _read(blocks: Iterable[Block], origin: Origin, kind: Kind | None) -> Iterator[Batch]:
+    earliest = None
+    for block in blocks:
+        rows = _Rows(
+            block, "actor target time" if kind is not None else "actor target time RT|MT|RE"
+        )
+        times = rows.times()
+        if earliest is None and (dated := times[times != NO_TIME]).size:
+            counts_from_zero = np.median(dated) < EARLIEST
+            earliest = 0 if counts_from_zero else EARLIEST
+        written = now()
+        for row in np.flatnonzero(implausible(times, written, earliest or 0)):
+            rows.reject(row, why_implausible(int(times[row]), written))
+        kinds = rows.higgs_kinds() if kind is None else np.full(len(times), kind)
+        events = Events.of(times, kinds.astype(np.uint8), rows.ids(0), target=rows.ids(1))
+        yield Batch(events.where(rows.valid), rows.rejections(origin), +rows.skipped)
+
+
+class _Rows:
+    """The lines of a block that have the expected fields, and what is wrong with the others."""
+
+    def __init__(self, block: Block, layout: str) -> None:
+        self._block = block
+        self._data = data = np.frombuffer(bytearray(block.data), np.uint8)
+        edges = np.flatnonzero(np.diff(data > ord(" "), prepend=False))
+        self._starts, self._ends = edges[::2], edges[1::2]
+        self._line_offsets = np.concatenate([[0], np.flatnonzero(data == ord("\n")) + 1])
+
+        first_fields = np.searchsorted(self._starts, self._line_offsets)
+        counts, first_fields = np.diff(first_fields), first_fields[:-1]
+        filled = np.flatnonzero(counts)
+        comment = np.isin(data[self._starts[first_fields[filled]]], list(COMMENT_MARKS))
+        self.skipped = Counter(blank=len(counts) - len(filled), comment=int(comment.sum()))
+
+        lines = filled[~comment]
+        too_large = np.diff(self._line_offsets)[lines] > MAX_RECORD_BYTES + 1
+        fits = (counts[lines] == len(layout.split())) & ~too_large
+        self._causes = {
+            int(line): TOO_LARGE if large else f"expected `{layout}`, found {counts[line]} field(s)"
+            for line, large in zip(lines[~fits], too_large[~fits], strict=True)
+        }
+        self._lines = lines[fits]
+        self._first_fields = first_fields[self._lines]
+        self.valid: Bools = np.ones(len(self._lines), np.bool_)
+
+    def reject(self, row: int | np.integer, cause: str) -> None:
+        self.valid[row] = False
+        self._causes.setdefault(int(self._lines[row]), cause)
+
+    def rejections(self, origin: Origin) -> list[Rejection]:
+        data, offsets, first = self._block.data, self._line_offsets, self._block.first_line
+        return [
+            Rejection.of(origin, first + line, cause, data[offsets[line] : offsets[line + 1] - 1])
+            for line, cause in sorted(self._causes.items())
+        ]
+
+    def ids(self, field: int) -> Strings:
+        ids = self._column(field)
+        for row in np.flatnonzero(ids.lengths() > MAX_ID_BYTES).tolist():
+            self.reject(row, f"an id {ID_TOO_LONG}")
+        if not self._block.data.isascii():
+            for row, cell in enumerate(ids.cells()):
+                try:
+                    cell.decode()
+                except UnicodeDecodeError:
+                    self.reject(row, f"the id {quote(cell)} is not UTF-8 text")
+        return ids
+
+    def times(self) -> Ints:
+        cells = self._column(2)
+        seconds = cells.whole_numbers()
+        times = seconds * SECOND
+        others = np.flatnonzero((seconds < 0) | (seconds >= LARGEST_IN_SECONDS))
+        for row, cell in zip(others, cells.take(others).cells(), strict=True):
+            try:
+                times[row] = parse_time(cell.decode(errors="replace"))
+            except ValueError as error:
+                times[row] = NO_TIME
+                self.reject(row, f"time {quote(cell)} {error}")
+        return times
+
+    def higgs_kinds(self) -> Ints:
+        cells = self._column(3)
+        kinds = np.full(len(cells), -1)
+        hashes = cells.hashes()
+        for code, kind in zip(
+            Strings.of([*HIGGS_KINDS]).hashes(), HIGGS_KINDS.values(), strict=True
+        ):
+            kinds[hashes == code] = kind
+        others = np.flatnonzero(kinds < 0)
+        for row, cell in zip(others, cells.take(others).cells(), strict=True):
+            if cell.upper() in HIGGS_KINDS:
+                kinds[row] = HIGGS_KINDS[cell.upper()]
+            else:
+                self.reject(row, f"kind {quote(cell)} is not RT, MT or RE")
+        return kinds
+
+    def _column(self, field: int) -> Strings:
+        fields = self._first_fields + field
+        return Strings.cut(self._data, self._starts[fields], self._ends[fields])

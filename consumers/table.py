@@ -1,0 +1,53 @@
+"""Immutable tables of equally long columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Ints
+from swaywatch.consumers.strings import Strings
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Subclass as a dataclass whose fields are NumPy arrays or `Strings`."""
+
+    @classmethod
+    def concat(cls, tables: Sequence[Self]) -> Self:
+        """Stack one or more tables."""
+        filled = [table for table in tables if len(table)]
+        if len(filled) < 2:
+            return filled[0] if filled else tables[0]
+        columns = zip(*(table._columns() for table in filled), strict=True)
+        return cls(*map(_concat_column, columns))
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(*(column.take(rows) for column in self._columns()))
+
+    def where(self, keep: Bools) -> Self:
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def insert(self, places: Ints, rows: Self) -> Self:
+        """Put each of `rows` before the row at its place. Places must not descend."""
+        landing = places + np.arange(len(rows))
+        stays = np.ones(len(self) + len(rows), np.bool_)
+        stays[landing] = False
+        columns = []
+        for old, new in zip(self._columns(), rows._columns(), strict=True):
+            column = np.empty(len(stays), old.dtype)
+            column[stays] = old
+            column[landing] = new
+            columns.append(column)
+        return type(self)(*columns)
+
+    def _columns(self) -> list[Any]:
+        return list(vars(self).values())
+
+
+def _concat_column(parts: Sequence[Any]) -> Any:
+    return Strings.concat(parts) if isinstance(parts[0], Strings) else np.concatenate(parts)

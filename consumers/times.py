@@ -1,0 +1,86 @@
+"""Times and durations. Inside the program both are whole microseconds."""
+
+import math
+import re
+import time
+from datetime import UTC, datetime, timedelta
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+EARLIEST = 631_152_000 * SECOND  # 1990-01-01
+CLOCK_SLACK = 5 * MINUTE
+"""How far an event may be dated ahead of the record that carries it."""
+
+NO_TIME = -(2**62)
+END_OF_TIME = 2**62
+LARGEST_IN_SECONDS = 10**11
+"""Unix times below this are seconds. Each further factor of 1,000 is the next finer unit."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+_UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND}
+_NUMBER = re.compile(r"\s*-?[0-9]{1,30}(\.[0-9]*)?\s*")
+_DURATION_PART = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?)\s*([dhms])\s*")
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def parse_time(value: object) -> int:
+    """Read RFC 3339, or Unix seconds, milli-, micro- or nanoseconds. No zone means UTC."""
+    if type(value) is str:
+        if value[4:5] != "-" and (number := _NUMBER.fullmatch(value)):
+            return _from_unix(float(value) if number[1] else int(value))
+        try:
+            moment = datetime.fromisoformat(value.strip().upper())
+        except ValueError:
+            pass
+        else:
+            return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
+    elif type(value) is int or (type(value) is float and math.isfinite(value)):
+        return _from_unix(value)
+    raise ValueError("is neither RFC 3339, such as 2026-07-10T09:25:33Z, nor a Unix time")
+
+
+def _from_unix(number: float) -> int:
+    if number < 0:
+        return -1
+    if number < LARGEST_IN_SECONDS:
+        return round(number * SECOND)
+    if number < LARGEST_IN_SECONDS * 10**3:
+        return round(number * 1000)
+    if number < LARGEST_IN_SECONDS * 10**6:
+        return round(number)
+    return min(int(number) // 1000, END_OF_TIME)
+
+
+def format_time(microseconds: int) -> str:
+    moment = _NAIVE_EPOCH + microseconds * _MICROSECOND
+    text = moment.isoformat()
+    return (text.rstrip("0") if moment.microsecond else text) + "Z"
+
+
+def parse_duration(text: str) -> int:
+    """Read a duration such as `90s`, `1.5h` or `1h30m`."""
+    lowered = text.strip().lower()
+    if lowered == "0":
+        return 0
+    if not lowered or _DURATION_PART.sub("", lowered):
+        raise ValueError("needs a number and a unit (s, m, h or d), such as 15m")
+    parts = _DURATION_PART.findall(lowered)
+    duration = sum(round(float(number) * _UNITS[unit]) for number, unit in parts)
+    if duration > 36_500 * DAY:
+        raise ValueError("is longer than 100 years")
+    return duration
+
+
+def format_duration(microseconds: int) -> str:
+    for unit, length in _UNITS.items():
+        if microseconds and microseconds % length == 0:
+            return f"{microseconds // length}{unit}"
+    return f"{microseconds / SECOND:.6f}".rstrip("0").rstrip(".") + "s"
