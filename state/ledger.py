@@ -1,0 +1,86 @@
+"""Rows looked up by a hashed id, each kept until its pane expires."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Hashes, Ints, locate, starts_run
+from swaywatch.consumers.table import Table
+from swaywatch.consumers.times import NO_TIME
+
+# Merging stops at this size, so that no hop stalls on rewriting the whole ledger.
+_LARGEST_MERGE = 500_000
+# Below this size a merge costs less than searching one more run.
+_SMALL_RUN = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Entries(Table):
+    key: Hashes
+    pane: Ints
+
+
+Rows = TypeVar("Rows", bound=Entries)
+
+
+class Ledger(Generic[Rows]):
+    """A few sorted runs, oldest first. For each key, the row added last stands."""
+
+    def __init__(self, runs: tuple[tuple[Rows, int], ...] = (), oldest_pane: int = NO_TIME) -> None:
+        self._runs = runs
+        self._oldest_pane = oldest_pane
+
+    def __len__(self) -> int:
+        return sum(len(run) for run, _ in self._runs)
+
+    def frozen(self) -> "Ledger[Rows]":
+        """Return a ledger that later changes to this one do not reach. No row is copied."""
+        return Ledger(self._runs, self._oldest_pane)
+
+    def add(self, rows: Rows) -> None:
+        if not len(rows):
+            return
+        runs, parts, size = list(self._runs), [rows], len(rows)
+        while runs and len(runs[-1][0]) < min(max(2 * size, _SMALL_RUN), _LARGEST_MERGE - size):
+            parts.insert(0, runs.pop()[0])
+            size += len(parts[0])
+        rows = type(rows).concat(parts)
+        order = np.argsort(rows.key, kind="stable")[::-1]
+        order = order[starts_run(rows.key[order])][::-1]
+        rows = rows.take(order[rows.pane[order] >= self._oldest_pane])
+        self._runs = (*runs, (rows, int(rows.pane.max(initial=NO_TIME))))
+
+    def expire(self, oldest_pane: int) -> None:
+        self._oldest_pane = oldest_pane
+        self._runs = tuple(run for run in self._runs if run[1] >= oldest_pane)
+
+    def holds(self, keys: Hashes) -> Bools:
+        held = np.zeros(len(keys), np.bool_)
+        for asked, _, _ in self._search(keys):
+            held[asked] = True
+        return held
+
+    def find(self, keys: Hashes) -> tuple[Ints, Rows] | None:
+        """Return the positions of the keys that are held, and their rows. None if none is."""
+        hits = self._search(keys)
+        if not hits:
+            return None
+        rows = [run.take(places) for _, run, places in hits]
+        return np.concatenate([asked for asked, _, _ in hits]), type(rows[0]).concat(rows)
+
+    def _search(self, keys: Hashes) -> list[tuple[Ints, Rows, Ints]]:
+        if not self._runs:
+            return []
+        asked = np.flatnonzero(keys)
+        asked = asked[np.argsort(keys[asked])]  # Sorted searches stay in the cache.
+        wanted, hits = keys[asked], []
+        for run, _ in reversed(self._runs):
+            places, found = locate(run.key, wanted)
+            if found.any():
+                live = np.flatnonzero(found)
+                live = live[run.pane[places[live]] >= self._oldest_pane]
+                if len(live):
+                    hits.append((asked[live], run, places[live]))
+                asked, wanted = asked[~found], wanted[~found]
+        return hits

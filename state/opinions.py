@@ -1,0 +1,93 @@
+"""What each user said in the window, and the opinion masses that follow."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Floats, Hashes, Int32s, Ints, starts_run
+from swaywatch.consumers.batch import WHOLE_SHARE
+from swaywatch.consumers.table import Table
+from swaywatch.state.belief import dempster
+from swaywatch.state.methods import Measure, OpinionModel
+from swaywatch.state.pane import Statements
+
+_SHARE_BITS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Opinions(Table):
+    """One row per user. The mass that is left over is unknown."""
+
+    positive: Floats
+    negative: Floats
+    messages: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Messages(Table):
+    """One row per statement, sorted by `key`. Rows with the same key are one message."""
+
+    key: Hashes
+    """The post and its author, or 0 for a message with no id."""
+    author: Ints
+    score: Ints
+    """Packed so that the maximum is the version to believe: an original before any copy."""
+    time: Ints
+    post: Hashes
+    event: Hashes
+
+    @classmethod
+    def empty(cls) -> "Messages":
+        no_ints, no_hashes = np.empty(0, np.int64), np.empty(0, np.uint64)
+        return cls(no_hashes, no_ints, no_ints, no_ints, no_hashes, no_hashes)
+
+    @classmethod
+    def of(cls, said: Statements, authors: Ints) -> "Messages":
+        key = np.where(said.post == 0, said.post, said.post + said.author.hashes() * np.uint64(3))
+        score = _pack(said.is_copy, said.positive, said.negative)
+        return cls(key, authors, score, said.time, said.post, said.event)
+
+    def merged(self, newer: "Messages") -> "Messages":
+        if not len(newer):
+            return self
+        newer = newer.take(np.argsort(newer.key))
+        return self.insert(np.searchsorted(self.key, newer.key), newer)
+
+    def renumbered(self, numbers: Ints) -> "Messages":
+        return replace(self, author=numbers[self.author])
+
+    def opinions(self, users: int, measure: Measure, model: OpinionModel) -> Opinions:
+        starts = np.flatnonzero(starts_run(self.key) | (self.key == 0))
+        scores, authors = np.maximum.reduceat(self.score, starts), self.author[starts]
+        counts = np.bincount(authors, minlength=users)
+        positive, negative = np.zeros(users), np.zeros(users)
+        heard = np.flatnonzero(counts)
+        means = [
+            np.bincount(authors, shares & (2**_SHARE_BITS - 1), users)[heard]
+            / (counts[heard] * WHOLE_SHARE)
+            for shares in (scores >> _SHARE_BITS, scores)
+        ]
+        positive[heard], negative[heard] = opinion_masses(
+            means[0], means[1], counts[heard], measure, model
+        )
+        return Opinions(positive, negative, counts)
+
+
+def _pack(is_copy: Bools, positive: Int32s, negative: Int32s) -> Ints:
+    original = (~is_copy).astype(np.int64)
+    return (((original << _SHARE_BITS) | positive) << _SHARE_BITS) | negative
+
+
+def opinion_masses(
+    positive: Floats, negative: Floats, messages: Ints, measure: Measure, model: OpinionModel
+) -> tuple[Floats, Floats]:
+    """Turn users' mean shares into masses on Pos and Neg.
+
+    `belief` is section 4.2 of Jendoubi and Martin's opinion paper: one simple mass function
+    for each share, combined by Dempster's rule. `attention` then trusts n messages n / (n + 1).
+    """
+    if model is OpinionModel.BELIEF:
+        nothing = np.zeros_like(positive)
+        positive, negative = dempster(positive, nothing, nothing, negative)
+    trust = messages / (messages + 1) if measure is Measure.ATTENTION else 1.0
+    return positive * trust, negative * trust

@@ -1,0 +1,66 @@
+"""What one hop's events change in a window."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Bytes, Hashes, Int32s, Ints
+from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Acts(Table):
+    """A listener acted on an influencer. Rows are in time order."""
+
+    influencer: Strings
+    listener: Strings
+    kind: Bytes
+    time: Ints
+    event: Hashes
+    campaigns: Hashes
+
+
+@dataclass(frozen=True, eq=False)
+class Statements(Table):
+    """An author said something with an opinion in it, or someone passed it on."""
+
+    author: Strings
+    post: Hashes
+    is_copy: Bools
+    """The score is from a repost's copy of the text, which may be cut short."""
+    positive: Int32s
+    negative: Int32s
+    time: Ints
+    event: Hashes
+    campaigns: Hashes
+
+
+@dataclass(frozen=True, eq=False)
+class Tally(Table):
+    """One row per event that counts."""
+
+    time: Ints
+    campaigns: Hashes
+
+
+@dataclass(frozen=True)
+class Pane:
+    number: int
+    tally: Tally
+    acts: Acts
+    statements: Statements
+    unfollows: Acts
+    deleted: Hashes
+    forgotten: Strings
+
+    def for_campaign(self, index: int) -> Pane:
+        bit = np.uint64(1 << index)
+        return replace(
+            self,
+            tally=self.tally.where(self.tally.campaigns & bit != 0),
+            acts=self.acts.where(self.acts.campaigns & bit != 0),
+            statements=self.statements.where(self.statements.campaigns & bit != 0),
+        )

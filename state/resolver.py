@@ -1,0 +1,219 @@
+"""Settles a hop's events together, in an order that depends only on their content."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Bytes, Hashes, Int32s, Ints, starts_run
+from swaywatch.consumers.batch import UNSCORED, Events
+from swaywatch.consumers.event import ACTION_KINDS, Kind
+from swaywatch.consumers.strings import Strings
+from swaywatch.state.ledger import Entries, Ledger
+from swaywatch.state.pane import Acts, Pane, Statements, Tally
+from swaywatch.state.windowing import Windowing
+
+
+@dataclass(frozen=True, eq=False)
+class Posts(Entries):
+    """A post whose author is absent was deleted."""
+
+    author: Strings
+    positive: Int32s
+    negative: Int32s
+
+
+@dataclass(frozen=True, eq=False)
+class Names(Entries):
+    name: Strings
+
+
+def _kinds(*kinds: Kind) -> Bools:
+    """Return a table that, indexed by a column of kinds, marks these."""
+    return np.isin(np.arange(len(Kind)), kinds)
+
+
+_CAN_BE_ACTED_ON = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION, Kind.REPOST)
+_PASSES_ON = _kinds(Kind.REPOST, Kind.LIKE)
+_HAS_OWN_WORDS = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION)
+
+
+class Resolver:
+    """Holds what outlives a pane and is shared by all campaigns."""
+
+    def __init__(self, windowing: Windowing) -> None:
+        self._windowing = windowing
+        self._seen: Ledger[Entries] = Ledger()
+        self._tombstones: Ledger[Entries] = Ledger()
+        self._forgotten: Ledger[Entries] = Ledger()
+        self._posts: Ledger[Posts] = Ledger()
+        self.names: Ledger[Names] = Ledger()
+
+    def settle(self, number: int, events: Events) -> Pane:
+        """Resolve the events that waited for pane `number`.
+
+        Posts are indexed before references are followed, so a like finds a post of the
+        same hop whichever arrived first.
+        """
+        self._expire(number)
+        events = self._without_duplicates(events)
+        tally = Tally(events.time, events.campaigns)
+        deleted = events.ref[events.kind == Kind.DELETE]
+        forgotten = events.actor.take(np.flatnonzero(events.kind == Kind.FORGET))
+        self._withdraw(number, deleted, forgotten)
+        events = events.where(
+            (events.kind < Kind.DELETE)
+            & ~self._tombstones.holds(events.id)
+            & ~self._is_forgotten(events.actor)
+        )
+        self._index_posts(events)
+        self._note_names(number, events)
+        events, passed_on = self._follow_references(events)
+
+        acts = self._acts(events)
+        unfollows = acts.kind == Kind.UNFOLLOW
+        statements = Statements.concat([_own_statements(events), passed_on])
+        return Pane(
+            number,
+            tally,
+            acts.where(~unfollows),
+            statements.where(~self._is_forgotten(statements.author)),
+            acts.where(unfollows),
+            deleted,
+            forgotten,
+        )
+
+    def _expire(self, number: int) -> None:
+        oldest = self._windowing.oldest_pane(number)
+        self._seen.expire(oldest)
+        self._tombstones.expire(oldest)
+        remembered = oldest - self._windowing.post_memory // self._windowing.hop
+        self._posts.expire(remembered)
+        self.names.expire(remembered)
+
+    def _without_duplicates(self, events: Events) -> Events:
+        """Put events in time order, and keep the earliest of each id that is new to the window."""
+        if (np.diff(events.time) < 0).any():
+            events = events.take(np.argsort(events.time))
+        rows = np.flatnonzero(events.id)
+        if not len(rows):
+            return events
+        keep = ~self._seen.holds(events.id)
+        rows = rows[np.argsort(events.id[rows])]
+        first = starts_run(events.id[rows])
+        if not first.all():
+            rivals = rows[~(first & np.roll(first, -1))]
+            copies = events.take(rivals)
+            rivals = rivals[np.lexsort((*_content(copies), copies.time, copies.id))]
+            keep[rivals[~starts_run(events.id[rivals])]] = False
+        rows = rows[keep[rows]]
+        self._seen.add(Entries(events.id[rows], events.time[rows] // self._windowing.hop))
+        return events.where(keep)
+
+    def _withdraw(self, number: int, deleted: Hashes, forgotten: Strings) -> None:
+        self._forgotten.add(Entries(forgotten.hashes(), np.full(len(forgotten), number)))
+        if len(deleted):
+            panes = np.full(len(deleted), number)
+            unscored = np.full(len(deleted), UNSCORED, np.int32)
+            self._tombstones.add(Entries(deleted, panes))
+            self._posts.add(Posts(deleted, panes, Strings.blank(len(deleted)), unscored, unscored))
+
+    def _is_forgotten(self, users: Strings) -> Bools:
+        if not len(self._forgotten):
+            return np.zeros(len(users), np.bool_)
+        return self._forgotten.holds(users.hashes())
+
+    def _index_posts(self, events: Events) -> None:
+        rows = np.flatnonzero((events.id != 0) & _CAN_BE_ACTED_ON[events.kind])
+        panes = events.time[rows] // self._windowing.hop
+        authors = events.actor.take(rows)
+        self._posts.add(
+            Posts(events.id[rows], panes, authors, events.positive[rows], events.negative[rows])
+        )
+
+    def _note_names(self, number: int, events: Events) -> None:
+        rows, parts = events.names.unpack()
+        if len(rows):
+            pairs = np.arange(0, len(rows), 2)
+            names = Names(parts.hashes()[pairs], np.full(len(pairs), number), parts.take(pairs + 1))
+            self.names.add(names.take(np.lexsort((names.name.hashes(), events.time[rows[pairs]]))))
+
+    def _follow_references(self, events: Events) -> tuple[Events, Statements]:
+        """Fill in missing targets, and credit reposted or liked opinions to their authors."""
+        target, author = events.target, events.target
+        positive, negative = events.positive.copy(), events.negative.copy()
+        is_copy = np.ones(len(events), np.bool_)
+        if found := self._posts.find(events.ref):
+            rows, posts = found
+            missing = (target.lengths()[rows] == 0) & (events.kind[rows] < ACTION_KINDS)
+            target = target.replace(rows[missing], posts.where(missing).author)
+            author = author.replace(rows, posts.author)
+            scored = posts.positive != UNSCORED
+            rows, posts = rows[scored], posts.where(scored)
+            positive[rows], negative[rows], is_copy[rows] = posts.positive, posts.negative, False
+        passed_on = Statements(
+            author,
+            events.ref,
+            is_copy,
+            positive,
+            negative,
+            events.time,
+            events.id,
+            events.campaigns,
+        ).where(
+            _PASSES_ON[events.kind]
+            & (events.ref != 0)
+            & (positive != UNSCORED)
+            & (author.lengths() > 0)
+        )
+        return replace(events, target=target), passed_on
+
+    def _acts(self, events: Events) -> Acts:
+        """Return one act on each event's target, and one on each other account that it names."""
+        actors, targets = events.actor.hashes(), events.target.hashes()
+        rows = np.flatnonzero((targets != 0) & (targets != actors))
+        # All that a post can do to its target is to address them.
+        kinds = np.where(events.kind == Kind.POST, np.uint8(Kind.MENTION), events.kind)
+        acts = _acts_of(events, rows, events.target.take(rows), kinds[rows])
+
+        rows, named = events.mentions.unpack()
+        if len(rows):
+            hashes = named.hashes()
+            order = np.lexsort((hashes, rows))
+            rows, hashes = rows[order], hashes[order]
+            keep = starts_run(rows, hashes) & _HAS_OWN_WORDS[events.kind[rows]]
+            keep &= (hashes != 0) & (hashes != actors[rows]) & (hashes != targets[rows])
+            kinds = np.full(np.count_nonzero(keep), Kind.MENTION, np.uint8)
+            acts = Acts.concat([acts, _acts_of(events, rows[keep], named.take(order[keep]), kinds)])
+            acts = acts.take(np.argsort(acts.time, kind="stable"))
+        return acts.where(~self._is_forgotten(acts.influencer))
+
+
+def _acts_of(events: Events, rows: Ints, influencers: Strings, kinds: Bytes) -> Acts:
+    listeners = events.actor.take(rows)
+    return Acts(
+        influencers, listeners, kinds, events.time[rows], events.id[rows], events.campaigns[rows]
+    )
+
+
+def _own_statements(events: Events) -> Statements:
+    """Return each scored event as its actor's. Passing a text on counts as saying it."""
+    scored = events.where(events.positive != UNSCORED)
+    # Passing on one's own post is already counted as that post.
+    again = _PASSES_ON[scored.kind] & (scored.ref != 0)
+    scored = scored.where(~(again & (scored.actor.hashes() == scored.target.hashes())))
+    return Statements(
+        scored.actor,
+        scored.id,
+        np.zeros(len(scored), np.bool_),
+        scored.positive,
+        scored.negative,
+        scored.time,
+        scored.id,
+        scored.campaigns,
+    )
+
+
+def _content(events: Events) -> list[Hashes | Int32s | Bytes]:
+    strings = (events.actor, events.target, events.mentions, events.names)
+    numbers = (events.kind, events.ref, events.positive, events.negative, events.campaigns)
+    return [*(column.hashes() for column in strings), *numbers]

@@ -1,0 +1,64 @@
+"""One campaign's window at one moment. Nothing in it changes, so readers need no lock."""
+
+from dataclasses import dataclass
+
+from swaywatch.consumers.arrays import Floats, Ints
+from swaywatch.consumers.strings import Strings
+from swaywatch.state.ledger import Ledger
+from swaywatch.state.methods import Measure
+from swaywatch.state.opinions import Opinions
+from swaywatch.state.resolver import Names
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A CSR matrix: user `u` sways `listeners[offsets[u]:offsets[u + 1]]`, in ascending order."""
+
+    offsets: Ints
+    listeners: Ints
+    weights: Floats
+
+    def __post_init__(self) -> None:
+        # Kernels skip bounds checks, and are compiled for read-only arrays.
+        if not self.offsets[-1] == len(self.listeners) == len(self.weights):
+            raise ValueError("offsets, listeners and weights do not describe the same links")
+        for column in (self.offsets, self.listeners, self.weights):
+            column.setflags(write=False)
+
+    @property
+    def users(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def links(self) -> int:
+        return len(self.listeners)
+
+    def audiences(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    campaign: str
+    start: int
+    end: int
+    warming_up: bool
+    partial: bool
+    measure: Measure
+    ids: Strings
+    """Sorted as text: everyone on a link or with an opinion."""
+    graph: Graph
+    opinions: Opinions
+    linked_users: int
+    events: int
+    names: Ledger[Names]
+    forgotten: Strings
+    """Accounts erased since the last snapshot, which later output must not mention."""
+
+    def names_of(self, users: Ints) -> list[str | None]:
+        names: list[str | None] = [None] * len(users)
+        if found := self.names.find(self.ids.take(users).hashes()):
+            positions, rows = found
+            for position, name in zip(positions, rows.name.decode(), strict=True):
+                names[position] = name
+        return names

@@ -1,0 +1,132 @@
+"""One campaign's sliding window."""
+
+from collections import Counter
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Hashes, Ints, starts_run
+from swaywatch.consumers.strings import Strings
+from swaywatch.state import pairs
+from swaywatch.state.actions import Actions
+from swaywatch.state.influence import Evidence, influence
+from swaywatch.state.methods import Measure, OpinionModel
+from swaywatch.state.neighbours import Neighbours
+from swaywatch.state.opinions import Messages, Opinions
+from swaywatch.state.pane import Pane
+from swaywatch.state.snapshot import Graph
+from swaywatch.state.users import GONE, number_of, renumber
+from swaywatch.state.windowing import Windowing
+
+
+class Window:
+    """Sliding drops the rows that expire and merges one pane's in.
+
+    All that is carried from hop to hop is whole numbers, so nothing drifts.
+    """
+
+    def __init__(self, windowing: Windowing) -> None:
+        self._windowing = windowing
+        self._actions = Actions.empty()
+        self._messages = Messages.empty()
+        self._neighbours = Neighbours()
+        self._events_by_pane: Counter[int] = Counter()
+        self._pane = 0
+        self.ids = Strings.blank(0)
+
+    @property
+    def events(self) -> int:
+        return self._events_by_pane.total()
+
+    def slide(self, pane: Pane) -> None:
+        """Move on to the window that closes with this pane."""
+        self._pane = pane.number
+        oldest = self._windowing.oldest_pane(pane.number)
+        self._count_events(pane, oldest)
+
+        start = oldest * self._windowing.hop
+        actions, messages = self._actions, self._messages
+        stale_actions, stale_messages = actions.time < start, messages.time < start
+        if len(pane.deleted):
+            stale_actions |= _among(actions.event, pane.deleted)
+            stale_messages |= _among(messages.event, pane.deleted)
+            stale_messages |= _among(messages.post, pane.deleted)
+        if len(pane.forgotten):
+            erased = number_of(self.ids, pane.forgotten)
+            stale_actions |= actions.involving(erased)
+            stale_messages |= np.isin(messages.author, erased)
+        self._drop(stale_actions, stale_messages)
+        self._add(pane)
+        if len(pane.unfollows):
+            self._unfollow(pane)
+
+    def graph(self, measure: Measure) -> Graph:
+        actions, users = self._actions, len(self.ids)
+        opens_link = starts_run(actions.link)
+        links = actions.link[opens_link]
+        evidence = Evidence(
+            users,
+            listener=pairs.seconds(links),
+            common=self._neighbours.common(links),
+            link=np.cumsum(opens_link) - 1,
+            kind=actions.kind,
+            age=self._pane - actions.time // self._windowing.hop,
+            panes=self._windowing.panes,
+        )
+        weights = influence(evidence, measure)
+        return Graph(pairs.row_offsets(links, users), evidence.listener, weights)
+
+    def opinions(self, measure: Measure, model: OpinionModel) -> Opinions:
+        return self._messages.opinions(len(self.ids), measure, model)
+
+    def linked_users(self) -> int:
+        return int(np.count_nonzero(self._neighbours.tied_users(len(self.ids))))
+
+    def _count_events(self, pane: Pane, oldest: int) -> None:
+        numbers, counts = np.unique(pane.tally.time // self._windowing.hop, return_counts=True)
+        self._events_by_pane.update(dict(zip(numbers.tolist(), counts.tolist(), strict=True)))
+        for number in [number for number in self._events_by_pane if number < oldest]:
+            del self._events_by_pane[number]
+
+    def _drop(self, actions: Bools, messages: Bools) -> None:
+        self._neighbours.remove(self._actions.link[actions], len(self.ids))
+        self._actions = self._actions.where(~actions)
+        self._messages = self._messages.where(~messages)
+
+    def _add(self, pane: Pane) -> None:
+        acts, said = pane.acts, pane.statements
+        arrivals = self._renumber(Strings.concat([acts.influencer, acts.listener, said.author]))
+        influencers, listeners, authors = np.split(arrivals, [len(acts), 2 * len(acts)])
+        links = pairs.pair(influencers, listeners)
+        self._actions = self._actions.merged(Actions(links, acts.kind, acts.time, acts.event))
+        self._messages = self._messages.merged(Messages.of(said, authors))
+        self._neighbours.add(links, len(self.ids))
+
+    def _unfollow(self, pane: Pane) -> None:
+        ends = Strings.concat([pane.unfollows.influencer, pane.unfollows.listener])
+        influencers, listeners = np.split(number_of(self.ids, ends), 2)
+        known = (influencers != GONE) & (listeners != GONE)
+        links = pairs.pair(influencers[known], listeners[known])
+        ended = self._actions.unfollowed(links, pane.unfollows.time[known])
+        if ended.any():
+            self._drop(ended, np.zeros(len(self._messages), np.bool_))
+            self._renumber(Strings.blank(0))
+
+    def _renumber(self, arrivals: Strings) -> Ints:
+        """Let go of users with no row left, take in the arrivals, and return their numbers."""
+        stays = self._neighbours.tied_users(len(self.ids))
+        stays[self._messages.author] = True
+        self.ids, numbers, arrived = renumber(self.ids, stays, arrivals)
+        self._actions = self._actions.renumbered(numbers)
+        self._messages = self._messages.renumbered(numbers)
+        self._neighbours.renumber(numbers)
+        return arrived
+
+
+def _among(hashes: Hashes, wanted: Hashes) -> Bools:
+    """Like `np.isin`, but a table of low bits spares most rows the search."""
+    low_bits = np.uint64(2**20 - 1)
+    maybe = np.zeros(2**20, np.bool_)
+    maybe[wanted & low_bits] = True
+    marks: Bools = maybe[hashes & low_bits]
+    marks[marks] = np.isin(hashes[marks], wanted)
+    return marks

@@ -1,0 +1,33 @@
+"""The arithmetic of sliding windows.
+
+Pane `p` is the hop `[p * hop, (p + 1) * hop)`. Closing it completes the window of the
+`panes` panes that end with it:
+
+    pane    |  4  |  5  |  6  |  7  |
+    window        [-----------------)     closed with pane 7, where panes = 3
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Windowing:
+    """All in microseconds. The window is a whole number of hops."""
+
+    window: int
+    hop: int
+    grace: int = 0
+    idle: int = 0
+    post_memory: int = 0
+    """How long the post index outlives the window."""
+
+    @property
+    def panes(self) -> int:
+        return self.window // self.hop
+
+    def end(self, pane: int) -> int:
+        return (pane + 1) * self.hop
+
+    def oldest_pane(self, pane: int) -> int:
+        """Return the first pane of the window that closes with `pane`."""
+        return pane - self.panes + 1
