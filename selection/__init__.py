@@ -1,0 +1,1 @@
+"""From a snapshot to ranked seeds. No I/O and no clock."""

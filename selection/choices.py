@@ -1,0 +1,16 @@
+"""What can be asked for, by name. Light enough to import before any command runs."""
+
+from enum import StrEnum
+
+
+class SelectorName(StrEnum):
+    CELF = "celf"
+    LEADERBOARD = "leaderboard"
+
+
+class Scenario(StrEnum):
+    ANY = "any"
+    POSITIVE = "positive"
+    NEGATIVE = "negative"
+    POSITIVE_POSITIVE = "positive-positive"
+    POSITIVE_NEGATIVE = "positive-negative"
