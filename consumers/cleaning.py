@@ -1,0 +1,27 @@
+"""Reduces a post to the words in which its author speaks."""
+
+import html
+import re
+
+SCORED_CHARACTERS = 2000
+
+_STRAIGHTEN = {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "“": '"', "”": '"'}
+_CURLY = re.compile(f"[{''.join(_STRAIGHTEN)}]")
+# `@love` is no praise, and a link's words are not the author's.
+_LINK_OR_HANDLE = re.compile(r"https?://\S+|www\.\S+|@[\w.@-]*\w")
+# Titles, other people's words and scare quotes.
+_QUOTED = re.compile(r'"[^"\n]*"')
+_WORD = re.compile(r"[^\W\d_]")
+
+
+def clean(text: str) -> str:
+    text = html.unescape(text[:SCORED_CHARACTERS])
+    if not text.isascii():
+        text = _CURLY.sub(lambda mark: _STRAIGHTEN[mark[0]], text)
+    text = _LINK_OR_HANDLE.sub(" ", text)
+    if '"' in text:
+        unquoted = _QUOTED.sub(" ; ", text)
+        # A text that is all in quotes was only wrapped in them.
+        if _WORD.search(unquoted):
+            return unquoted
+    return text

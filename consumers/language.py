@@ -1,0 +1,39 @@
+"""Whether a text is English, the one language that VADER reads."""
+
+from collections.abc import Sequence
+
+_UNMARKED = frozenset({"", "und", "zxx", "art", "qam", "qct", "qht", "qme", "qst"})
+_ENGLISH_TAGS = frozenset({"en", "eng", "english"})
+
+_ENGLISH = frozenset(
+    """the and to of you for it my this that with on at be have are not but we they from your
+    our just what how i is was about will can it's i'm don't""".split()
+)
+# Short, frequent words of German, French, Spanish, Portuguese, Italian, Dutch and Indonesian
+# that English does not share.
+FOREIGN_WORDS = frozenset(
+    """der das und ist nicht ich wir ein eine einen mit auf für auch sind sie zu von sehr haben
+    le les des et est une pour dans sur avec pas nous vous je qui du au ce très il
+    el los las que por para una del muy pero es está este esta como más y en de la un
+    não uma com os é muito mas em da di che non sono della molto è questo
+    het een van niet ik zijn voor dat yang dan tidak ini itu dengan untuk saya""".split()
+)
+_LAST_LATIN_LETTER = "\u024f"
+
+
+def is_marked_foreign(lang: str | None) -> bool:
+    if lang is None:
+        return False
+    primary = lang.strip().lower().replace("_", "-").partition("-")[0]
+    return primary not in _ENGLISH_TAGS and primary not in _UNMARKED
+
+
+def looks_foreign(words: Sequence[str]) -> bool:
+    """Judge lower-case words. Tags are often missing or wrong, and "die" is no threat in German."""
+    foreign = len(FOREIGN_WORDS.intersection(words))
+    if foreign >= 2 and foreign > len(_ENGLISH.intersection(words)):
+        return True
+    if max(words, default="") <= _LAST_LATIN_LETTER:
+        return False
+    letters = "".join(word for word in words if word.isalpha())
+    return 2 * sum(letter > _LAST_LATIN_LETTER for letter in letters) > len(letters)
