@@ -1,0 +1,1 @@
+"""From settings to messages: commands, the engine, publishing and metrics."""

@@ -1,0 +1,111 @@
+"""The command line. Commands import their heavy libraries only when they run."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from swaywatch.consumers.errors import SwaywatchError
+from swaywatch.daemon.settings import OPTIONS, flag, load_settings
+from swaywatch.daemon.terminal import printable, start_logging
+
+_WINDOW = ("window", "hop", "post_memory", "max_links")
+_SELECTION = ("k", "selectors", "scenarios", "measure", "opinion")
+_FILES = ("format", "kind")
+_KAFKA = ("bootstrap", "prefix")
+_DAEMON = ("topics", "start", "until_end", "state", "listen", "grace", "idle")
+
+
+def _command(
+    name: str, summary: str, options: tuple[str, ...], files: bool = False
+) -> click.Command:
+    def invoke(config: str | None, files: tuple[str, ...] = (), **flags: Any) -> None:
+        settings = load_settings(flags, config)
+        start_logging(timestamps=name == "run")
+        module = import_module(f"swaywatch.daemon.commands.{name}")
+        module.main(*(settings, files) if files else (settings,))
+
+    parameters: list[click.Parameter] = [_flag(option) for option in options]
+    parameters.append(click.Option(["--config"], metavar="FILE", help="A TOML file of options."))
+    if files:
+        parameters.append(click.Argument(["files"], nargs=-1, required=True, metavar="FILE..."))
+    epilog = "Each option is also a SWAYWATCH_* variable, such as SWAYWATCH_K=20."
+    return click.Command(name, callback=invoke, params=parameters, help=summary, epilog=epilog)
+
+
+def _flag(name: str) -> click.Option:
+    field = OPTIONS[name]
+    default = f" Default: {field.default}." if field.default else ""
+    return click.Option(
+        [flag(name), name],
+        is_flag=field.title is None,
+        default=None,
+        metavar=field.title,
+        help=f"{field.description}{default}",
+    )
+
+
+cli = click.version_option(package_name="swaywatch")(
+    click.Group(
+        "swaywatch",
+        help="Tells you who is swaying a conversation right now. Try `swaywatch demo`.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        commands=[
+            _command(
+                "demo",
+                "Find the influencers planted in a generated campaign.",
+                (*_SELECTION, "json", "serve", "listen"),
+            ),
+            _command(
+                "replay",
+                "Run files (or -) through the engine and print the last window.",
+                (*_WINDOW, *_SELECTION, *_FILES, "grace", "json"),
+                files=True,
+            ),
+            _command(
+                "run",
+                "Read events from Kafka and publish seed sets and metrics.",
+                (*_KAFKA, *_WINDOW, *_SELECTION, *_DAEMON),
+            ),
+            _command(
+                "feed",
+                "Send files (or -) to the events topic.",
+                (*_KAFKA, *_FILES, "partitions", "speed"),
+                files=True,
+            ),
+            _command(
+                "tail",
+                "Show the latest seed sets and follow new ones.",
+                (*_KAFKA, "start", "until_end", "k", "json"),
+            ),
+        ],
+    )
+)
+
+
+def main() -> None:
+    try:
+        cli.main(prog_name="swaywatch", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except SwaywatchError as error:
+        _fail(str(error), error.exit_status)
+    except click.Abort:
+        sys.exit(130)
+    except OSError as error:
+        # Python would flush again on its way out, and print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        _fail(f"{error.strerror or error}.", 1)
+
+
+def _fail(message: str, exit_status: int) -> None:
+    print(f"swaywatch: {printable(message)}", file=sys.stderr)
+    sys.exit(exit_status)

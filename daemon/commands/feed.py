@@ -1,0 +1,121 @@
+"""`swaywatch feed`: files into the events topic."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+import numpy as np
+from kafka.errors import KafkaError
+from pydantic_core import from_json, to_json
+
+from swaywatch.consumers.batch import Batch, Events
+from swaywatch.consumers.broker import Broker, confirm
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.event import Kind
+from swaywatch.consumers.lines import STANDARD_INPUT
+from swaywatch.consumers.times import EARLIEST, NO_TIME, SECOND, format_time
+from swaywatch.daemon.inputs import load, nothing_usable, reader_for, total_size
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+from swaywatch.daemon.terminal import progress
+from swaywatch.daemon.topics import ensure_outputs, send_rejection
+
+log = logging.getLogger(__name__)
+
+# The producer buffers without limit, so each stretch is confirmed before the next.
+_EVENTS_IN_FLIGHT = 5000
+
+
+def main(settings: Settings, files: Sequence[str]) -> None:
+    broker = Broker(settings.brokers())
+    total_size(files)
+    with closing(_Feeder(broker, settings)) as feeder, broker.failures("take the events"):
+        if list(files) == [STANDARD_INPUT]:
+            # A live pipe has no end to wait for, so it goes out in the order it comes.
+            for batch in reader_for(settings, None).batches(STANDARD_INPUT):
+                feeder.report(batch)
+                for _ in feeder.send(batch.events):
+                    pass
+        else:
+            events = load(files, settings, None, feeder.report)
+            with progress("Feeding", len(events)) as advance:
+                for count in feeder.send(events):
+                    advance(count)
+    if not (sent := feeder.status.outcomes["accepted"]):
+        raise nothing_usable(files)
+    log.info("%s Sent %s events to %s.", feeder.status.summary(), f"{sent:,}", feeder.topic)
+
+
+class _Feeder:
+    def __init__(self, broker: Broker, settings: Settings) -> None:
+        self._broker = broker
+        self._settings = settings
+        self._producer = broker.producer(linger_ms=20, batch_size=256 * 1024)
+        self._made: set[str] = set()
+        self._began: tuple[int, float] | None = None
+        self.topic = settings.topic("events")
+        self.status = Status()
+
+    def close(self) -> None:
+        with suppress(KafkaError):  # Whatever failed is being reported already.
+            self._producer.close(timeout=0)
+
+    def report(self, batch: Batch) -> None:
+        self.status.count_unusable(batch)
+        if batch.rejections:
+            topic = self._ensure(self._settings.topic("rejected"))
+            sent = [send_rejection(self._producer, topic, each, {}) for each in batch.rejections]
+            confirm(self._producer, sent)
+
+    def send(self, events: Events) -> Iterator[int]:
+        """Send events keyed by actor. Yield the size of each stretch once it is confirmed."""
+        if ((events.time != NO_TIME) & (events.time < EARLIEST)).any():
+            raise UsageError(
+                "These times count from zero, and the daemon takes only dates from 1990 on: "
+                "use `replay`, or add a start date to them."
+            )
+        for start in range(0, len(events), _EVENTS_IN_FLIGHT):
+            topic = self._ensure(self.topic)
+            stretch = events.take(np.arange(start, min(start + _EVENTS_IN_FLIGHT, len(events))))
+            sent: list[Any] = []
+            for event_time, key, value in _records(stretch):
+                self._pace(event_time)
+                sent.append(self._producer.send(topic, value, key or None))
+            confirm(self._producer, sent)
+            self.status.count({"accepted": len(sent)})
+            yield len(sent)
+
+    def _pace(self, event_time: int) -> None:
+        if self._settings.speed and event_time != NO_TIME:
+            self._began = first_time, began_s = self._began or (event_time, time.monotonic())
+            due_s = began_s + (event_time - first_time) / SECOND / self._settings.speed
+            if (wait_s := due_s - time.monotonic()) > 0:
+                time.sleep(wait_s)
+
+    def _ensure(self, topic: str) -> str:
+        if topic not in self._made:
+            with closing(self._broker.admin()) as admin:
+                if topic == self.topic:
+                    admin.ensure_topic(topic, self._settings.partitions, {})
+                else:
+                    ensure_outputs(admin, self._settings, "rejected")
+            self._made.add(topic)
+        return topic
+
+
+def _records(events: Events) -> Iterator[tuple[int, bytes, bytes]]:
+    """Yield each event's time, key and canonical JSON."""
+    kinds = [kind.name.lower() for kind in Kind]
+    columns = events.actor.cells(), events.target.cells(), events.record.cells()
+    for event_time, kind, actor, target, record in zip(
+        events.time.tolist(), events.kind.tolist(), *columns, strict=True
+    ):
+        if not record:
+            fields = {"kind": kinds[kind], "actor": actor, "target": target}
+            record = to_json({"time": format_time(event_time), **fields})
+        elif kind == Kind.DELETE and event_time != NO_TIME:
+            # An undated delete took its time from its place in the file, which is lost here.
+            record = to_json({**from_json(record), "time": format_time(event_time)})
+        yield event_time, actor, record.strip()

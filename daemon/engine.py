@@ -1,0 +1,81 @@
+"""The one loop behind `run`, `replay` and `demo`, which differ only in source and sink."""
+
+import time
+from collections.abc import Iterable, Sequence
+from threading import Event
+from typing import Protocol
+
+from swaywatch.consumers.batch import Rejection
+from swaywatch.consumers.errors import SwaywatchError
+from swaywatch.consumers.source import Poll, Source
+from swaywatch.consumers.times import format_time, now
+from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.scheduler import Scheduler
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+from swaywatch.daemon.windows import windowing_for
+from swaywatch.state.snapshot import Snapshot
+from swaywatch.state.stream import Stream
+
+# Pausing a partition stalls its fetches, so it waits until memory is at stake.
+_ROWS_WAITING_BEFORE_PAUSE = 500_000
+
+
+class Sink(Protocol):
+    def publish(self, sets: Sequence[SeedSet]) -> None:
+        """Deliver one selector's sets for one window, all or none. Return once they are safe."""
+
+    def reject(self, rejections: Sequence[Rejection]) -> None:
+        """Keep the records that could not be read."""
+
+
+class Engine:
+    def __init__(
+        self, settings: Settings, sink: Sink, status: Status, stop: Event | None = None
+    ) -> None:
+        self._max_links = settings.max_links
+        self._sink = sink
+        self._status = status
+        self._stop = stop or Event()
+        self._stream = Stream(windowing_for(settings), settings.measure, settings.opinion)
+        self._scheduler = Scheduler(
+            settings.selectors, settings.scenarios, settings.k, status.durations
+        )
+
+    def run(self, source: Source) -> None:
+        """Work until the source ends or `stop` is set. A window in hand is finished first."""
+        stream = self._stream
+        while not self._stop.is_set():
+            crowded = stream.intake.rows_waiting > _ROWS_WAITING_BEFORE_PAUSE
+            poll = source.poll(stream.watermarks.ahead() if crowded else ())
+            if poll is None:
+                self._publish(stream.finish())
+                return
+            self._take_in(poll)
+            self._publish(stream.close_due())
+
+    def _take_in(self, poll: Poll) -> None:
+        stream, now_s = self._stream, time.monotonic()
+        stream.watermarks.track(poll.partitions, now_s)
+        for origin, batch in poll.batches.items():
+            if batch.rejections:
+                self._sink.reject(batch.rejections)
+            self._status.count_unusable(batch)
+            if len(batch.events):
+                self._status.count(stream.accept(origin, batch.events, now_s))
+        if poll.drained is not None:
+            stream.watermarks.excuse_idle(poll.drained, poll.asked_at_s, now())
+
+    def _publish(self, snapshots: Iterable[Snapshot]) -> None:
+        for snapshot in snapshots:
+            if snapshot.graph.links > self._max_links:
+                raise SwaywatchError(
+                    f"The window ending {format_time(snapshot.end)} has {snapshot.graph.links:,} "
+                    f"links, more than --max-links ({self._max_links:,}): raise that limit if "
+                    "memory allows, or shorten --window."
+                )
+            for sets in self._scheduler.select(snapshot):
+                self._sink.publish(sets)
+                self._status.note_published(sets)
+            if self._stop.is_set():
+                return

@@ -1,0 +1,61 @@
+"""The seed set, as subscribers receive it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True)
+
+
+class Span(_Part):
+    start: str
+    end: str
+
+
+class GraphSize(_Part):
+    users: int
+    links: int
+    events: int
+
+
+class Opinion(_Part):
+    positive: float
+    negative: float
+    unknown: float
+
+
+class Seed(_Part):
+    rank: int
+    user: str
+    name: str | None
+    gain: float
+    audience: int
+    opinion: Opinion | None
+
+
+class Change(_Part):
+    entered: list[str]
+    exited: list[str]
+    overlap: float
+
+
+class SeedSet(_Part):
+    version: Literal["swaywatch.seeds/1"] = Field(default="swaywatch.seeds/1", alias="schema")
+    id: str
+    campaign: str
+    selector: str
+    scenario: str
+    measure: str
+    window: Span
+    warming_up: bool
+    partial: bool
+    graph: GraphSize
+    spread: float
+    seeds: list[Seed]
+    shift: Change | None
+
+    @property
+    def key(self) -> str:
+        return f"{self.campaign}/{self.selector}/{self.scenario}"

@@ -1,0 +1,104 @@
+"""Prometheus metrics, built from the latest results at each scrape so that no series goes stale."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from swaywatch.consumers.times import SECOND, parse_time
+from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.status import Status
+
+SEEDS_IN_METRICS = 10
+_KEY = ("campaign", "selector", "scenario")
+
+
+def registry_for(status: Status) -> CollectorRegistry:
+    registry = CollectorRegistry()
+    ProcessCollector(registry=registry)
+    registry.register(status.durations)
+    registry.register(_StatusCollector(status))
+    return registry
+
+
+class _StatusCollector(Collector):
+    def __init__(self, status: Status) -> None:
+        self._status = status
+
+    def collect(self) -> Iterator[Metric]:
+        sets = list(self._status.latest.values())
+        yield from _input_metrics(self._status)
+        yield from _window_metrics(sets)
+        yield from _seed_metrics(sets)
+
+
+def _input_metrics(status: Status) -> Iterator[Metric]:
+    events = CounterMetricFamily("swaywatch_events", "Records read.", labels=["outcome"])
+    for outcome, count in status.outcomes.items():
+        events.add_metric([outcome], count)
+    yield events
+    silence_s = time.monotonic() - status.heard_at_s
+    yield _gauge("input_silence_seconds", "Time since the last record.", (), [((), silence_s)])
+    if connection := status.connection:
+        yield _gauge("broker_up", "Whether Kafka answers.", (), [((), connection.broker_up)])
+        yield _gauge("consumer_lag_records", "Records yet to be read.", (), [((), connection.lag)])
+
+
+def _window_metrics(sets: list[SeedSet]) -> Iterator[Metric]:
+    by_end = sorted(sets, key=lambda each: parse_time(each.window.end))
+    newest = {(each.campaign,): each for each in by_end}.items()
+    yield _gauge(
+        "window_end_timestamp_seconds",
+        "End of the latest window, in event time.",
+        ["campaign"],
+        ((labels, parse_time(each.window.end) / SECOND) for labels, each in newest),
+    )
+    yield _gauge(
+        "graph_users",
+        "Users on the links of the latest window.",
+        ["campaign"],
+        ((labels, each.graph.users) for labels, each in newest),
+    )
+    yield _gauge(
+        "graph_links",
+        "Distinct directed links in the latest window.",
+        ["campaign"],
+        ((labels, each.graph.links) for labels, each in newest),
+    )
+
+
+def _seed_metrics(sets: list[SeedSet]) -> Iterator[Metric]:
+    keyed = [((each.campaign, each.selector, each.scenario), each) for each in sets]
+    yield _gauge(
+        "spread",
+        "Spread of the latest seed set.",
+        _KEY,
+        ((key, each.spread) for key, each in keyed),
+    )
+    yield _gauge(
+        "seed_overlap",
+        "Rank-biased overlap of the latest seed set with the one before.",
+        _KEY,
+        ((key, each.shift.overlap) for key, each in keyed if each.shift),
+    )
+    yield _gauge(
+        "seed_gain",
+        f"What each of the top {SEEDS_IN_METRICS} seeds adds to the spread.",
+        (*_KEY, "rank", "user"),
+        (
+            ((*key, str(seed.rank), seed.user), seed.gain)
+            for key, each in keyed
+            for seed in each.seeds[:SEEDS_IN_METRICS]
+        ),
+    )
+
+
+def _gauge(
+    name: str, meaning: str, labels: Sequence[str], samples: Iterable[tuple[Sequence[str], float]]
+) -> Metric:
+    gauge = GaugeMetricFamily(f"swaywatch_{name}", meaning, labels=labels)
+    for values, sample in samples:
+        gauge.add_metric(values, sample)
+    return gauge

@@ -1,0 +1,83 @@
+"""What the program has done so far. One thread writes it, and any may read it."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from prometheus_client import Histogram
+
+from swaywatch.consumers.batch import Batch
+from swaywatch.daemon.messages import SeedSet
+
+log = logging.getLogger(__name__)
+
+OUTCOMES = ("accepted", "late", "duplicate", "skipped", "rejected")
+_LOGGED_REJECTIONS_PER_MINUTE = 20
+
+
+class Connection(Protocol):
+    @property
+    def broker_up(self) -> bool: ...
+
+    @property
+    def lag(self) -> int: ...
+
+
+class Status:
+    """Mappings are replaced, never changed, so readers need no lock."""
+
+    def __init__(self) -> None:
+        self.outcomes: Mapping[str, int] = dict.fromkeys(OUTCOMES, 0)
+        self.latest: Mapping[str, SeedSet] = {}
+        self.connection: Connection | None = None
+        self.started = False
+        self.heard_at_s = time.monotonic()
+        self.durations = Histogram(
+            "swaywatch_selection_duration_seconds",
+            "Time that a selector took for all scenarios of one window.",
+            ["selector"],
+            buckets=(0.001, 0.01, 0.05, 0.25, 1, 5, 30, 120, 600),
+            registry=None,
+        )
+        self._skipped: Counter[str] = Counter()
+        self._minute = (time.monotonic(), 0)
+
+    def count(self, outcomes: Mapping[str, int]) -> None:
+        self.outcomes = {name: self.outcomes[name] + outcomes.get(name, 0) for name in OUTCOMES}
+        self.heard_at_s = time.monotonic()
+
+    def count_unusable(self, batch: Batch) -> None:
+        """Count a batch's skips and rejections, and log the rejections unless they flood."""
+        self._skipped += batch.skipped
+        self.count({"skipped": batch.skipped.total(), "rejected": len(batch.rejections)})
+        since_s, logged = self._minute
+        if time.monotonic() - since_s >= 60:
+            since_s, logged = time.monotonic(), 0
+        for rejection in batch.rejections[: max(_LOGGED_REJECTIONS_PER_MINUTE - logged, 0)]:
+            log.warning("Rejected %s.", rejection)
+        if logged <= _LOGGED_REJECTIONS_PER_MINUTE < logged + len(batch.rejections):
+            log.warning("More records are rejected; for a minute they are only counted.")
+        self._minute = since_s, logged + len(batch.rejections)
+
+    def note_published(self, sets: Sequence[SeedSet]) -> None:
+        self.latest = {**self.latest, **{seed_set.key: seed_set for seed_set in sets}}
+
+    def why_not_ready(self) -> str | None:
+        if not self.started:
+            return "starting"
+        if self.connection and not self.connection.broker_up:
+            return "the Kafka broker does not answer"
+        return None
+
+    def summary(self) -> str:
+        parts = {name: f"{count:,} {name}" for name, count in self.outcomes.items() if count}
+        if self._skipped:
+            parts["skipped"] += (
+                f" ({', '.join(reason for reason, _ in self._skipped.most_common())})"
+            )
+        total = sum(self.outcomes.values())
+        return (
+            f"Read {total:,} records: {', '.join(parts.values())}." if total else "Read no records."
+        )

@@ -1,0 +1,59 @@
+"""Logs, progress bars and signals. All of it goes to standard error."""
+
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+def printable(text: str) -> str:
+    """Escape what a terminal would obey or hide instead of showing."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time: a progress bar swaps the stream, to print above itself.
+        print(printable(self.format(record)), file=sys.stderr, flush=True)
+
+
+def start_logging(timestamps: bool) -> None:
+    handler = _Handler()
+    if timestamps:
+        layout = "%(asctime)s %(levelname)s %(message)s"
+        handler.setFormatter(logging.Formatter(layout, "%Y-%m-%dT%H:%M:%S%z"))
+    logger = logging.getLogger("swaywatch")
+    logger.handlers, logger.propagate = [handler], False
+    logger.setLevel(logging.INFO)
+    # The client logs every retry. What fails for good is raised, and worded by us.
+    logging.getLogger("kafka").setLevel(logging.CRITICAL + 1)
+
+
+@contextmanager
+def progress(task: str, total: int | None, wanted: bool = True) -> Iterator[Callable[[int], None]]:
+    """Show a bar if someone is watching, and give the function that advances it."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        row = bar.add_task(task, total=total)
+        yield lambda amount: bar.advance(row, amount)
+
+
+def stop_on_signals() -> threading.Event:
+    """Return an event that SIGTERM or SIGINT sets. A second signal ends the process at once."""
+    stop = threading.Event()
+
+    def on_signal(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        # The handler may have interrupted this thread inside the event's own lock.
+        threading.Thread(target=stop.set).start()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, on_signal)
+    return stop

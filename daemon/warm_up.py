@@ -1,0 +1,17 @@
+"""Compiles the kernels before the first real window needs them."""
+
+from swaywatch.consumers.memory import MemorySource
+from swaywatch.daemon import story
+from swaywatch.daemon.engine import Engine
+from swaywatch.daemon.offline import Printer
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+
+
+def warm_up(settings: Settings) -> None:
+    small = settings.model_copy(
+        update={"window": story.WINDOW, "hop": story.WINDOW, "max_links": 10**6}
+    )
+    Engine(small, Printer(as_json=False), Status()).run(
+        MemorySource(story.events(posts_per_hour=2))
+    )
