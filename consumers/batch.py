@@ -111,7 +111,9 @@ class Batch:
 
 def implausible(times: Ints, written: Ints | int, earliest: int = EARLIEST) -> Bools:
     """Mark the times that are too old, or later than their record was written."""
-    return np.logical_and(times != NO_TIME, (times < earliest) | (times > written + CLOCK_SLACK))
+    outside: Bools = (times < earliest) | (times > written + CLOCK_SLACK)
+    outside[times == NO_TIME] = False
+    return outside
 
 
 def why_implausible(time: int, written: int) -> str:

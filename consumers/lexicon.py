@@ -57,7 +57,8 @@ WISTFUL = re.compile(
     r"|(?:to|i|i'll|will|gonna) miss\b|(?:i'm|am|be|about|for|of|from|was) missing\b|missing out"
     r"|(?:i|we) missed (?:it|you|your|this|the)\b"
     r"|wish(?:ing)? (?:i|we) (?:were|was|could|had been)"
-    r"|(?:can't|cannot|couldn't|won't|not|unable to) (?:be able to |to )?(?:attend|make it|be there)"
+    r"|(?:can't|cannot|couldn't|won't|not|unable to) (?:be able to |to )?"
+    r"(?:attend|make it|be there)"
     r"|sad (?:to|that) |last day|(?:is|it's) over)"
 )
 REGRETS = frozenset(

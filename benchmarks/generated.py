@@ -1,0 +1,34 @@
+"""Generated streams. A graph of m links has m / 5 users, and influencers follow rank^-0.7."""
+
+import numpy as np
+
+START_S = 1_700_006_400  # A whole number of days, so that hops line up with it.
+HOP_S = 3600
+HOPS = 24
+WINDOW_OPTIONS = ("--window", "24h", "--hop", "1h")
+
+
+def hops_of_links(links, hops, seed):
+    """Return `hops` arrays of (influencer, listener) rows, all distinct, 24 to a graph."""
+    chance, users = np.random.default_rng(seed), links // 5
+    per_hop = -(-links // HOPS)
+    weights = np.arange(1, users + 1) ** -0.7
+    draws = int(per_hop * hops * 1.05) + 100
+    influencers = chance.permutation(users)[chance.choice(users, draws, p=weights / weights.sum())]
+    pairs = np.stack([influencers, chance.integers(users, size=draws)], axis=1)
+    _, first = np.unique(pairs[:, 0] * users + pairs[:, 1], return_index=True)
+    pairs = pairs[np.sort(first)]
+    return np.split(pairs[pairs[:, 0] != pairs[:, 1]][: per_hop * hops], hops)
+
+
+def records(hop, pairs, opinions=False):
+    """Yield one event per link, with an id, in time order. A third may carry a sentiment."""
+    for row, (influencer, listener) in enumerate(pairs.tolist()):
+        time = START_S + hop * HOP_S + row * HOP_S // len(pairs)
+        kind = (b"reply", b"repost", b"like")[row % 3]
+        extra = (
+            b',"sentiment":%.1f' % (listener % 19 / 10 - 0.9) if opinions and row % 3 == 0 else b""
+        )
+        yield b'{"id":"e%d-%d","time":%d,"kind":"%s","actor":"u%d","target":"u%d"%s}' % (
+            *(hop, row, time, kind, listener, influencer, extra),
+        )

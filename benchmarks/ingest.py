@@ -1,0 +1,95 @@
+"""`run --until-end` on a backlog, against a bare poll loop and against VADER alone."""
+
+import csv
+import subprocess
+import tempfile
+import time
+from statistics import median
+
+import numpy as np
+from kafka import KafkaConsumer, TopicPartition
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from benchmarks import generated
+from benchmarks.report import compare
+from tests.support.command import COMMAND
+from tests.support.data import AIRLINE, why_absent
+
+_PARTITIONS = 6
+_RUNS = 3
+
+
+def main(cluster):
+    hops = generated.hops_of_links(500_000, generated.HOPS, seed=1)
+    # Within one hop, so that this times ingest; `window` times the closing of windows.
+    records = list(generated.records(0, np.concatenate(hops)))
+    _fill(cluster, "plain", records)
+    ours_s, bare_s = _medians(
+        lambda run: _time_daemon(cluster, "plain", run, len(records)),
+        lambda _: _time_bare_loop(cluster, "plain", len(records)),
+    )
+    compare(f"Ingest of {len(records):,} events", ours_s, "bare poll loop", bare_s, goal=0.5)
+
+    if reason := why_absent(AIRLINE):
+        print(f"Skipped ingest with text: {reason}")
+        return
+    with AIRLINE.open(encoding="utf-8") as file:
+        tweets = list(dict.fromkeys(row["text"] for row in csv.DictReader(file)))
+    texts = [f"{tweet} #{copy}x" for copy in range(4) for tweet in tweets]
+    event = {"time": generated.START_S, "kind": "reply", "target": "airline"}
+    _fill(cluster, "text", [{**event, "actor": f"u{n}", "text": t} for n, t in enumerate(texts)])
+    ours_s, vader_s = _medians(
+        lambda run: _time_daemon(cluster, "text", run, len(texts)), lambda _: _time_vader(texts)
+    )
+    compare(f"Ingest of {len(texts):,} unique texts", ours_s, "VADER alone", vader_s, goal=0.8)
+
+
+def _fill(cluster, topic, records):
+    cluster.create(topic, _PARTITIONS)
+    for partition in range(_PARTITIONS):
+        cluster.send(topic, records[partition::_PARTITIONS], partition)
+
+
+def _medians(ours, peer):
+    return map(median, zip(*((ours(run), peer(run)) for run in range(_RUNS)), strict=True))
+
+
+def _time_daemon(cluster, topic, run, count):
+    """Time from the log line that reading starts to the one that its window is published."""
+    with tempfile.TemporaryDirectory() as state:
+        command = [
+            *(COMMAND, "run", "--until-end", "--bootstrap", cluster.bootstrap, "--topics", topic),
+            *("--prefix", f"{topic}{run}", "--state", state, "--listen", "127.0.0.1:0"),
+            *generated.WINDOW_OPTIONS,
+        ]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
+            lines = [(time.perf_counter(), line) for line in daemon.stderr]
+    assert f"{count:,} accepted" in lines[-1][1], lines
+    began, ended = (
+        next(at for at, line in lines if word in line) for word in ("Reading", "Published")
+    )
+    return ended - began
+
+
+def _time_bare_loop(cluster, topic, count):
+    consumer = KafkaConsumer(
+        bootstrap_servers=cluster.bootstrap,
+        auto_offset_reset="earliest",
+        max_poll_records=5000,
+        metrics_enabled=False,
+    )
+    consumer.assign([TopicPartition(topic, number) for number in range(_PARTITIONS)])
+    began = time.perf_counter()
+    while count:
+        count -= sum(map(len, consumer.poll(100).values()))
+    elapsed = time.perf_counter() - began
+    consumer.close()
+    return elapsed
+
+
+def _time_vader(texts):
+    analyzer = SentimentIntensityAnalyzer()
+    began = time.perf_counter()
+    for text in texts:
+        analyzer.polarity_scores(text)
+    return time.perf_counter() - began

@@ -1,0 +1,69 @@
+"""From the event that closes a window to its published CELF sets, against pynetim's IMM."""
+
+import json
+import time
+from statistics import median
+
+import numpy as np
+
+from benchmarks import generated
+from benchmarks.memory import peak_megabytes
+from benchmarks.report import compare
+from tests.support.command import serving
+from tests.support.kafka import wait_until
+
+_TIMED_HOPS = 5
+_PARTITIONS = 6
+
+
+def main(cluster):
+    for links in (100_000, 1_000_000):
+        hops = generated.hops_of_links(links, generated.HOPS + _TIMED_HOPS, seed=links)
+        latency_s, live_links, megabytes = _time_daemon(cluster, f"window{links}", hops)
+        imm_s = _time_imm(np.concatenate(hops[-generated.HOPS :]))
+        compare(f"Close to publish, {live_links:,} links", latency_s, "IMM", imm_s, goal=10)
+        print(f"Peak memory of that daemon: {megabytes:.0f} MB")
+
+
+def _time_daemon(cluster, prefix, hops):
+    topic, latencies, sent = f"{prefix}.events", [], 0
+    cluster.create(topic, _PARTITIONS)
+    options = ("--bootstrap", cluster.bootstrap, "--prefix", prefix, *generated.WINDOW_OPTIONS)
+    with serving("run", *options) as daemon, cluster.consumer(f"{prefix}.seeds") as seeds:
+        closer = cluster.producer(**{"linger.ms": 1})
+        closer.list_topics(topic, timeout=30)
+        for hop, pairs in enumerate(hops):
+            records = list(generated.records(hop, pairs, opinions=True))
+            for partition in range(_PARTITIONS):
+                cluster.send(topic, records[partition::_PARTITIONS], partition)
+            sent += len(records)
+            wait_until(lambda n=sent: daemon.metric("swaywatch_events_total") >= n, "all is read")
+
+            closing_time = generated.START_S + (hop + 1) * generated.HOP_S + 30
+            post = json.dumps({"time": closing_time, "kind": "post", "actor": "clock"})
+            began = time.perf_counter()
+            for partition in [*range(_PARTITIONS)] * 3:
+                closer.produce(topic, post, partition=partition)
+                sent += 1
+            closer.flush(30)
+            sets = [seeds.poll(120) for _ in ("any", "positive", "negative")]
+            latencies.append(time.perf_counter() - began)
+            published = [json.loads(each.value()) for each in sets]
+        assert all(len(each["seeds"]) == 50 for each in published)
+        links = published[0]["graph"]["links"]
+        assert links == generated.HOPS * len(hops[0])
+        return median(latencies[-_TIMED_HOPS:]), links, peak_megabytes(daemon.process.pid)
+
+
+def _time_imm(pairs):
+    import pynetim
+
+    weights = 1 / np.bincount(pairs[:, 1])[pairs[:, 1]]
+    graph = pynetim.IMGraph(list(map(tuple, pairs.tolist())), weights.tolist())
+    timings = []
+    for seed in range(3):
+        algorithm = pynetim.IMMAlgorithm(graph, "IC", epsilon=0.1, random_seed=seed)
+        began = time.perf_counter()
+        algorithm.run(50)
+        timings.append(time.perf_counter() - began)
+    return median(timings)

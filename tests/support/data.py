@@ -1,0 +1,17 @@
+"""Public data sets, which live outside the project."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("SWAYWATCH_DATA", ROOT.parent / "shared" / "data"))
+HIGGS = DATA / "streams" / "higgs-activity_time.txt.gz"
+USER_2018 = DATA / "text" / "user2018.events.jsonl.gz"
+USER_2019 = DATA / "text" / "user2019.events.jsonl.gz"
+AIRLINE = DATA / "text" / "airline-Tweets.csv"
+
+
+def why_absent(path):
+    return (
+        None if path.exists() else f"{path.name} is absent: point SWAYWATCH_DATA at the data sets"
+    )
