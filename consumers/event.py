@@ -80,7 +80,7 @@ class Event(TypedDict, total=False):
     mentions: Annotated[list[Id], Field(max_length=MAX_MENTIONS, fail_fast=True)] | None
     text: str | None
     lang: str | None
-    sentiment: Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False)] | None
+    sentiment: Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False, strict=True)] | None
     platform: _Text | None
     names: Annotated[dict[_Text, _Text | None], Field(max_length=2 * MAX_MENTIONS)] | None
 

@@ -15,6 +15,8 @@ from swaywatch.consumers.event import MAX_RECORD_BYTES
 
 STANDARD_INPUT = "-"
 BLOCK_BYTES = 2**20
+# A decompressor that meets damage drops the read in hand, so reads are small.
+_READ_BYTES = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,11 +81,11 @@ def _chunks(raw: BufferedReader) -> Iterator[bytes]:
     size = 0
     try:
         stream = cast(BufferedIOBase, xopen(raw, "rb", threads=0))
-        # read1 keeps what came before a fault, and returns what a live pipe has so far.
-        while part := stream.read1(BLOCK_BYTES):
+        while part := stream.read1(_READ_BYTES):
             parts.append(part)
             size += len(part)
-            if size >= BLOCK_BYTES or not raw.seekable():
+            pipe_ran_dry = len(part) < _READ_BYTES and not raw.seekable()
+            if size >= BLOCK_BYTES or pipe_ran_dry:
                 yield b"".join(parts)
                 parts, size = [], 0
     except Exception as error:  # Each codec has an error class of its own.

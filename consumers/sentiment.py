@@ -31,7 +31,7 @@ _ALWAYS_MEANT = 2.5
 _HEDGED = 0.5
 
 # Valences add up like noise in a longer text, so the sum that makes a stance grows as its root.
-_DOUBT = 3.0
+_DOUBT = 1.0
 _DOUBT_PER_WORD = 1.5
 
 

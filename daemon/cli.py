@@ -1,5 +1,6 @@
 """The command line. Commands import their heavy libraries only when they run."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -24,6 +25,8 @@ def _command(
     def invoke(config: str | None, files: tuple[str, ...] = (), **flags: Any) -> None:
         settings = load_settings(flags, config)
         start_logging(timestamps=name == "run")
+        # Collecting after every 700 new objects would scan each batch of records many times.
+        gc.set_threshold(100_000)
         module = import_module(f"swaywatch.daemon.commands.{name}")
         module.main(*(settings, files) if files else (settings,))
 
@@ -104,6 +107,8 @@ def main() -> None:
         if isinstance(error, BrokenPipeError):
             sys.exit(1)
         _fail(f"{error.strerror or error}.", 1)
+    finally:
+        gc.freeze()  # Spares the exit a slow sweep over numba's objects.
 
 
 def _fail(message: str, exit_status: int) -> None:

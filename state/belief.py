@@ -14,6 +14,11 @@ from swaywatch.consumers.arrays import Floats, Ints, kernel
 Mass = TypeVar("Mass", float, Floats)
 
 NEGLIGIBLE = 1e-9
+# The coefficients of (1 - x) ** (1 / 5), highest power first.
+_FIFTH_ROOT_SERIES = tuple(
+    math.prod((step - 0.2) / (step + 1) for step in range(power)) * 1.0
+    for power in range(7, -1, -1)
+)
 
 
 def dempster(yes: Mass, no: Mass, other_yes: Mass, other_no: Mass) -> tuple[Mass, Mass]:
@@ -37,7 +42,14 @@ def jousselme(yes: float, no: float, other_yes: float, other_no: float) -> float
 @kernel
 def reliability(mean_distance: float) -> float:
     """Return how far to trust an indicator that is this far from the others (eq. 13, λ = 5)."""
-    return math.pow(max(1.0 - mean_distance**5, 0.0), 0.2)
+    doubt = mean_distance**5
+    if doubt > 0.01:
+        return math.pow(max(1.0 - doubt, 0.0), 0.2)
+    # The usual case. The binomial series is as exact here as `pow`, and several times faster.
+    total = 0.0
+    for coefficient in _FIFTH_ROOT_SERIES:
+        total = total * doubt + coefficient
+    return total
 
 
 def fuse(yes: Floats, no: Floats) -> Floats:

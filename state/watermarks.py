@@ -134,7 +134,8 @@ class Watermarks:
         *others, last = [NO_TIME, *self._claims()]
         newest = max([self._front(), *others])
         # Nothing follows the last event, so only its nearness can show that it is no stray.
-        if newest == NO_TIME or last - newest <= window or wall_time - last <= window:
+        was_live = wall_time - silence - last <= window
+        if newest == NO_TIME or last - newest <= window or was_live:
             newest = max(newest, last)
         if newest == NO_TIME:
             return NO_TIME

@@ -1,0 +1,47 @@
+import os
+import re
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.data import why_absent
+from tests.support.kafka import running_broker, why_no_broker
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    max_examples=int(os.environ.get("EXAMPLES", "150")),
+)
+settings.load_profile("seeded")
+
+_numbers = count()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if reason := why_no_broker():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    with running_broker() as running:
+        yield running
+
+
+@pytest.fixture
+def prefix(request):
+    """A prefix of topics that no other test uses."""
+    return re.sub(r"[^a-z]+", "-", request.node.name)[:60] + str(next(_numbers))
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Returns a public data set's path, or skips the test."""
+
+    def present(path):
+        if reason := why_absent(path):
+            pytest.skip(reason)
+        return path
+
+    return present

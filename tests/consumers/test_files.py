@@ -1,0 +1,153 @@
+import bz2
+import gzip
+import lzma
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from swaywatch.consumers import lines as line_reading
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.event import Kind
+from swaywatch.consumers.files import FileReader
+from swaywatch.consumers.times import SECOND
+from tests.support.data import DATA, HIGGS
+from tests.support.events import SCORER, T0, event, lines
+
+FORMS = {
+    "events": lines([event(1, "mention", "a", "b"), event(2, "mention", "é", "a")]),
+    "snap": f"a b {T0 + 1}\né a {T0 + 2}\n".encode(),
+    "higgs": f"a b {T0 + 1} MT\né a {T0 + 2} MT\n".encode(),
+}
+ROWS = [(1, Kind.MENTION, "a", "b"), (2, Kind.MENTION, "é", "a")]
+
+
+class Loaded:
+    def __init__(self, *paths, **options):
+        reports = []
+        reader = FileReader(scorer=SCORER, **options)
+        self.events = reader.in_time_order([str(path) for path in paths], reports.append)
+        self.skipped = sum((report.skipped for report in reports), Counter())
+        self.rejected = {
+            each.number: each.cause for report in reports for each in report.rejections
+        }
+
+    @property
+    def rows(self):
+        events = self.events
+        times = (events.time // SECOND - T0).tolist()
+        return list(
+            zip(times, events.kind, events.actor.decode(), events.target.decode(), strict=True)
+        )
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def load_contents(*contents, **options):
+        paths = [folder / str(number) for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return Loaded(*paths, **options)
+
+    return load_contents
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    "save",
+    [
+        pytest.param(lambda data: data, id="plain"),
+        pytest.param(gzip.compress, id="gzip"),
+        pytest.param(bz2.compress, id="bzip2"),
+        pytest.param(lzma.compress, id="xz"),
+        pytest.param(lambda data: b"\xef\xbb\xbf" + data, id="byte-order mark"),
+        pytest.param(lambda data: data.replace(b"\n", b"\r\n"), id="CRLF"),
+        pytest.param(lambda data: data.replace(b" ", b" \t"), id="tabs"),
+        pytest.param(lambda data: b"\n" + data.replace(b"\n", b" \n\n "), id="blank lines"),
+        pytest.param(lambda data: data.rstrip(), id="no last newline"),
+        pytest.param(lambda data: b"".join(reversed(data.splitlines(True))), id="newest first"),
+    ],
+)
+def test_a_file_gives_the_same_events_however_it_was_saved(load, form, save):
+    loaded = load(save(FORMS[form]))
+    assert (loaded.rows, loaded.rejected) == (ROWS, {})
+
+
+def test_files_of_different_formats_are_merged_by_time(load):
+    assert [row[0] for row in load(FORMS["snap"], FORMS["events"]).rows] == [1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("block_bytes", [7, 2**20])
+def test_adjacent_higgs_rows_of_one_tweet_are_one_event(load, monkeypatch, block_bytes):
+    monkeypatch.setattr(line_reading, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(line_reading, "_READ_BYTES", block_bytes)
+    rows = ["a b {} MT", "a b {} RE", "a c {} MT", "d b {} MT", "d b {} RT", "d b {} RE"]
+    loaded = load("\n".join(row.format(T0) for row in rows))
+    assert [row[1:] for row in loaded.rows] == [
+        (Kind.REPLY, "a", "b"),
+        (Kind.MENTION, "a", "c"),
+        (Kind.REPOST, "d", "b"),
+    ]
+    assert loaded.skipped == {"merged": 3}
+
+
+def test_bad_rows_of_an_edge_list_are_rejected_by_line(load):
+    rows = ["# who whom when", f"a b {T0}", "a b", "a b soon", "a b 12", f"{'x' * 513} b {T0}"]
+    loaded = load("\n".join(rows).encode() + b"\n\xff b %d\n" % T0 + FORMS["snap"], kind=Kind.LIKE)
+    assert [row[1] for row in loaded.rows] == [Kind.LIKE] * 3
+    assert list(loaded.rejected) == [3, 4, 5, 6, 7]
+    causes = ["found 2 field", "time 'soon'", "before 1990", "512 bytes", "not UTF-8"]
+    assert all(map(str.__contains__, loaded.rejected.values(), causes))
+
+
+def test_an_edge_list_may_count_time_from_zero(load):
+    assert load("a b 0\nb c 2.5\n").events.time.tolist() == [0, 2_500_000]
+
+
+def test_an_undated_delete_takes_the_time_of_the_record_before_it(load):
+    delete = {"kind": "delete", "ref": "p"}
+    loaded = load(lines([event(5, "post", "a"), delete, event(9, "post", "a")]), lines([delete]))
+    assert [time for time, kind, *_ in loaded.rows if kind == Kind.DELETE] == [5, 9]
+
+
+@pytest.mark.parametrize("form", ["events", "snap"])
+def test_a_line_past_the_size_limit_costs_only_itself(load, form):
+    loaded = load(FORMS[form] + b"x" * 30_000_000 + b"\n" + FORMS[form])
+    assert (len(loaded.rows), loaded.rejected) == (4, {3: "the record is larger than 8 MiB"})
+
+
+def test_a_truncated_archive_gives_what_is_whole_and_says_where_it_ends(load):
+    archive = gzip.compress("".join(f"a{n} b {T0 + n}\n" for n in range(50_000)).encode())
+    loaded = load(archive[: len(archive) // 2])
+    assert len(loaded.rows) > 20_000
+    assert [row[0] for row in loaded.rows] == list(range(len(loaded.rows)))
+    assert "cut off" in loaded.rejected[len(loaded.rows) + 1]
+
+
+@pytest.mark.parametrize(
+    "content", ["actor,target\na,b\n", FORMS["snap"].decode().encode("utf-16")]
+)
+def test_an_unknown_format_is_refused(load, content):
+    with pytest.raises(UsageError, match="Cannot tell the format"):
+        load(content)
+
+
+fields = st.sampled_from([b"a", b"#", b"1", b"RT", b"9" * 19, b"%d" % T0]) | st.binary(max_size=4)
+
+
+@given(st.lists(st.lists(fields, max_size=5).map(b" ".join)), st.sampled_from(list(FORMS)))
+def test_every_line_is_an_event_a_skip_or_a_rejection(load, rows, form):
+    content = b"".join(b" " + row + b"\n" for row in rows)
+    loaded = load(content, format=form)
+    assert len(loaded.rows) + loaded.skipped.total() + len(loaded.rejected) == content.count(b"\n")
+
+
+def test_the_counts_of_public_streams(needs):
+    higgs = Loaded(needs(HIGGS))
+    kinds = Counter(higgs.events.kind.tolist())
+    assert kinds == {Kind.REPOST: 354_930, Kind.REPLY: 36_901, Kind.MENTION: 130_787}
+    assert higgs.skipped == {"merged": 40_451}
+    assert len(Loaded(needs(DATA / "streams" / "sx-mathoverflow-a2q.txt.gz")).events) == 107_581

@@ -1,0 +1,139 @@
+"""`demo` and `replay`, as users call them."""
+
+import gzip
+import json
+from collections import defaultdict
+from statistics import mean
+
+import pytest
+
+from swaywatch.daemon import story
+from swaywatch.selection.choices import Scenario
+from tests.support.command import serving, swaywatch
+from tests.support.data import USER_2018, USER_2019
+from tests.support.events import event, lines
+
+SMALL = ("--window", "30s", "--hop", "10s")
+
+
+def messages(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def users(message):
+    return [seed["user"] for seed in message["seeds"]]
+
+
+def test_the_demo_finds_who_was_planted():
+    sets = messages(swaywatch("demo", "--json"))
+    advocates, detractors = sets[-2:]
+    assert set(users(advocates)[:5]) == {voice.user for voice in story.ADVOCATES}
+    assert users(detractors)[:4] == [voice.user for voice in (story.LATECOMER, *story.DETRACTORS)]
+    assert story.LATECOMER.user in detractors["shift"]["entered"]
+    assert {voice.user for voice in story.REPORTERS}.isdisjoint(
+        users(advocates) + users(detractors)
+    )
+
+
+def test_the_demo_prints_tables_and_can_serve_its_results():
+    shown = swaywatch("demo").stdout.decode()
+    places = [
+        shown.rindex(word) for word in ("Advocates", "advocate_1", "Detractors", "detractor_1")
+    ]
+    assert places == sorted(places)
+    with serving("demo", "--serve") as demo:
+        latest = json.loads(demo.get("/api/seeds")[1])
+        gain = demo.metric("swaywatch_seed_gain", scenario="negative", user=story.LATECOMER.user)
+        assert gain == latest[2]["seeds"][0]["gain"]
+        assert len(demo.samples("swaywatch_seed_gain")) == 30
+        assert demo.get("/nothing")[0] == 404
+        assert demo.stop() == 0
+
+
+def test_a_message_worked_out_by_hand():
+    events = [
+        event(0, "like", "x", "old"),
+        event(30, "post", "star", id="p", sentiment=0.8, names={"star": "The Star"}),
+        *(event(31, "like", fan, ref="p") for fan in "ab"),
+    ]
+    done = swaywatch("replay", "-", *SMALL, "--json", "--scenarios", "any", stdin=lines(events))
+    first, *_, last = messages(done)
+    assert (first["id"], first["shift"]) == ("default/celf/any/2023-11-15T00:00:10Z", None)
+    opinion = {"positive": 0.4, "negative": 0.0, "unknown": 0.6}
+    assert last == {
+        "schema": "swaywatch.seeds/1",
+        "id": "default/celf/any/2023-11-15T00:00:40Z/partial",
+        "campaign": "default",
+        "selector": "celf",
+        "scenario": "any",
+        "measure": "attention",
+        "window": {"start": "2023-11-15T00:00:10Z", "end": "2023-11-15T00:00:40Z"},
+        "warming_up": False,
+        "partial": True,
+        "graph": {"users": 3, "links": 2, "events": 3},
+        "spread": 1.4,
+        "seeds": [
+            {
+                "rank": 1,
+                "user": "star",
+                "name": "The Star",
+                "gain": 1.4,
+                "audience": 2,
+                "opinion": opinion,
+            }
+        ],
+        "shift": {"entered": ["star"], "exited": ["old"], "overlap": 0.0},
+    }
+
+
+def test_celf_goes_first_and_ties_go_to_the_id_that_sorts_first_as_text():
+    events = [event(0, "like", f"fan{star}", star) for star in (9, 10, 100)]
+    options = ("--selectors", "leaderboard,celf", "--scenarios", "any", "-k", 2, "--json")
+    sets = messages(swaywatch("replay", "-", *options, stdin=gzip.compress(lines(events))))
+    assert [(each["selector"], users(each)) for each in sets] == [
+        ("celf", ["10", "100"]),
+        ("leaderboard", ["10", "100"]),
+    ]
+
+
+def test_a_forgotten_account_is_not_even_named_as_having_left():
+    events = [event(0, "like", "fan", "gone"), event(11, "forget", "gone")]
+    done = swaywatch("replay", "-", *SMALL, "--json", "--scenarios", "any", stdin=lines(events))
+    assert [b"gone" in line for line in done.stdout.splitlines()] == [True, False]
+
+
+def test_a_bad_line_is_reported_and_changes_nothing_else(tmp_path):
+    good = lines([event(0, "like", "a", "b")])
+    path = tmp_path / "events.jsonl"
+    path.write_bytes(good + b'{"kind": "wink"}\n' + good)
+    done = swaywatch("replay", path, "--json")
+    assert f"{path}, line 2: kind 'wink'" in done.stderr
+    assert "Read 3 records: 2 accepted, 1 rejected." in done.stderr
+    assert done.stdout == swaywatch("replay", "-", "--json", stdin=good * 2).stdout
+
+
+def test_hostile_ids_stay_text_in_the_terminal():
+    done = swaywatch("replay", "-", stdin=lines([event(0, "like", "a", "[red]\x1b[2J:smile:\n")]))
+    assert rb"[red]\x1b[2J:smile:\n" in done.stdout
+    assert b"\x1b" not in done.stdout
+
+
+def test_too_many_links_stop_the_run_instead_of_being_sampled():
+    events = lines([event(0, "like", fan, "star") for fan in "abc"])
+    done = swaywatch("replay", "-", "--max-links", 2, "--json", stdin=events, status=1)
+    assert "3 links, more than --max-links" in done.stderr
+    assert not done.stdout
+
+
+@pytest.mark.parametrize("path", [USER_2018, USER_2019], ids=["2018", "2019"])
+def test_at_a_friendly_conference_scenarios_differ_and_detractors_are_rare(needs, path):
+    options = ("--window", "1d", "--hop", "6h", "--scenarios", ",".join(Scenario), "--json")
+    lists = defaultdict(list)
+    for message in messages(swaywatch("replay", needs(path), *options)):
+        lists[message["scenario"]].append(users(message))
+    assert mean(map(len, lists["negative"])) < 1
+    busy = [window for window, seeds in enumerate(lists["positive"]) if len(seeds) >= 10]
+    assert len(busy) > 10
+    for other in ("any", "positive-positive", "positive-negative"):
+        shared = (set(lists["positive"][at][:10]) & set(lists[other][at][:10]) for at in busy)
+        assert mean(map(len, shared)) < 9.5

@@ -1,0 +1,141 @@
+"""After any run of events, the incremental state equals a recomputation from scratch."""
+
+import random
+from collections import Counter
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from swaywatch.consumers.batch import Origin
+from swaywatch.state import pairs
+from swaywatch.state.methods import Measure, OpinionModel
+from swaywatch.state.neighbours import Neighbours
+from swaywatch.state.stream import Stream
+from tests.support import reference
+from tests.support.events import T0, columns, end_s, event, opinions, snapshots, weights, windowing
+
+USERS = ["a", "b", "ab", "é", "10", "9", "did:plc:same-start-1", "did:plc:same-start-2"]
+KINDS = [*reference.ACTIONS * 4, *["post", "follow", "unfollow", "delete"] * 3, "forget"]
+seeds = st.integers(0, 2**32)
+
+
+def random_events(seed, distinct_times=True):
+    """Few users and ids, so that repeats, references and triangles are common."""
+    chance = random.Random(seed)
+    users = USERS[: chance.randint(2, len(USERS))]
+    ids = [f"p{number}" for number in range(chance.choice((4, 15, 60)))]
+    events, time = [], 0
+    for _ in range(chance.randint(1, 120)):
+        time += (
+            90
+            if chance.random() < 0.02
+            else chance.choice((1, 1, 2) if distinct_times else (0, 0, 1))
+        )
+        kind = chance.choice(KINDS)
+        events.append(
+            event(
+                time,
+                kind,
+                chance.choice(users),
+                chance.choice([*users, None, None]),
+                id=chance.choice(ids) if chance.random() < 0.6 else None,
+                ref=chance.choice(ids) if chance.random() < 0.6 or kind == "delete" else None,
+                mentions=chance.choices(users, k=chance.choice((0, 0, 1, 3))),
+                sentiment=chance.choice((None, None, -1, -0.4, 0, 0.3, 0.9)),
+                names={chance.choice(users): chance.choice(("Name", "Other"))},
+            )
+        )
+    return events
+
+
+@given(
+    seeds,
+    st.sampled_from(Measure),
+    st.sampled_from(OpinionModel),
+    st.sampled_from([10, 30, 60]),
+    st.sampled_from([0, 30]),
+)
+def test_every_window_equals_a_recomputation(seed, measure, model, window, memory):
+    events = random_events(seed)
+    shape = windowing(window, hop=10, post_memory=memory)
+    taken = {end_s(s): s for s in snapshots(events, shape, measure=measure, opinion=model)}
+
+    had_events = False
+    for end in range(10, events[-1]["time"] - T0 + 11, 10):
+        acts, scores, count = reference.window_contents(events, T0 + end, window, 10, memory)
+        assert (end in taken) == (count > 0 or had_events)
+        had_events = count > 0
+        if snapshot := taken.get(end):
+            expected = reference.link_weights(acts, measure, T0 + end, window, 10)
+            linked = {user for link in expected for user in link}
+            assert weights(snapshot) == pytest.approx(expected, abs=1e-9)
+            assert opinions(snapshot) == {
+                user: pytest.approx(reference.opinion(own, measure, model))
+                for user, own in scores.items()
+            }
+            assert (snapshot.events, snapshot.linked_users) == (count, len(linked))
+            assert snapshot.ids.decode() == sorted(linked | scores.keys())
+
+
+def exact(snapshot):
+    names = snapshot.names_of(np.arange(len(snapshot.ids)))
+    return snapshot.end, snapshot.events, weights(snapshot), opinions(snapshot), names
+
+
+def deliver(partitions, chance, shape):
+    """Hand over the partitions in random stretches, closing windows as they fall due."""
+    stream, taken = Stream(shape), []
+    queues = {Origin("topic", number): list(queue) for number, queue in enumerate(partitions)}
+    while unfinished := [origin for origin, queue in queues.items() if queue]:
+        stream.watermarks.track(unfinished, 0.0)
+        origin, size = chance.choice(unfinished), chance.choice((1, 3, 40))
+        stream.accept(origin, columns(queues[origin][:size]), 0.0)
+        del queues[origin][:size]
+        taken += stream.close_due()
+    return [exact(snapshot) for snapshot in (*taken, *stream.finish())]
+
+
+@given(seeds, st.integers(1, 4))
+def test_no_bit_depends_on_partitions_or_on_disorder_within_the_grace(seed, count):
+    chance, events = random.Random(seed), random_events(seed, distinct_times=False)
+    shape = windowing(grace=5)
+    partitions = [[] for _ in range(count)]
+    for each in sorted(events, key=lambda each: each["time"] + chance.uniform(0, 5)):
+        chance.choice(partitions).append(each)
+    assert deliver(partitions, chance, shape) == [exact(s) for s in snapshots(events, shape)]
+
+
+def test_a_long_history_leaves_no_trace_in_the_last_window():
+    chance = random.Random(1)
+    events = [
+        event(
+            time,
+            chance.choice(reference.ACTIONS),
+            *chance.sample(USERS, 2),
+            sentiment=0.1 * (time % 9),
+        )
+        for time in range(10_000)
+    ]
+    assert exact(snapshots(events)[-1]) == exact(snapshots(events[-30:])[-1])
+
+
+@given(seeds)
+def test_common_neighbours_match_networkx_as_ties_come_and_go(seed):
+    chance, users = random.Random(seed), 12
+    neighbours, live = Neighbours(), Counter()
+
+    def packed(links):
+        return np.array([pairs.pair(*link) for link in links], np.int64)
+
+    for _ in range(6):
+        leaving = chance.sample(list(live.elements()), chance.randint(0, live.total()))
+        coming = [tuple(chance.sample(range(users), 2)) for _ in range(chance.randint(0, 60))]
+        neighbours.remove(packed(leaving), users)
+        neighbours.add(packed(coming), users)
+        live = live - Counter(leaving) + Counter(coming)
+        graph, links = nx.Graph(list(live)), sorted(live)
+        expected = [len(nx.common_neighbors(graph, *link)) for link in links]
+        assert neighbours.common(packed(links)).tolist() == expected

@@ -1,0 +1,63 @@
+"""Small streams written as dicts, and ways to push them through the real parts."""
+
+import json
+
+import numpy as np
+
+from swaywatch.consumers.batch import Origin
+from swaywatch.consumers.readers.canonical import read_canonical
+from swaywatch.consumers.sentiment import TextScorer
+from swaywatch.consumers.times import SECOND, now
+from swaywatch.state.stream import Stream
+from swaywatch.state.windowing import Windowing
+
+T0 = 1_700_006_400  # 2023-11-15T00:00:00Z
+SCORER = TextScorer()
+
+
+def event(seconds, kind, actor=None, target=None, **fields):
+    return {"time": T0 + seconds, "kind": kind, "actor": actor, "target": target, **fields}
+
+
+def lines(events):
+    return "".join(json.dumps(each) + "\n" for each in events).encode()
+
+
+def read(records):
+    raw = [each if isinstance(each, bytes) else json.dumps(each).encode() for each in records]
+    numbers = range(1, len(raw) + 1)
+    return read_canonical(raw, Origin("test"), numbers, np.full(len(raw), now()), SCORER)
+
+
+def columns(events):
+    batch = read(events)
+    assert not batch.rejections
+    return batch.events
+
+
+def windowing(window=30, hop=10, grace=0, idle=60, post_memory=0):
+    return Windowing(*(seconds * SECOND for seconds in (window, hop, grace, idle, post_memory)))
+
+
+def snapshots(events, shape=None, **methods):
+    """Return every snapshot of a finite stream that is in time order."""
+    stream = Stream(shape or windowing(), **methods)
+    stream.accept(Origin("test"), columns(events), 0.0)
+    return list(stream.finish())
+
+
+def end_s(snapshot):
+    return snapshot.end // SECOND - T0
+
+
+def weights(snapshot):
+    graph, ids = snapshot.graph, snapshot.ids.decode()
+    sources = np.repeat(np.arange(graph.users), graph.audiences())
+    rows = zip(sources, graph.listeners, graph.weights.tolist(), strict=True)
+    return {(ids[source], ids[listener]): weight for source, listener, weight in rows}
+
+
+def opinions(snapshot):
+    held = snapshot.opinions
+    rows = zip(snapshot.ids.decode(), held.positive, held.negative, held.messages, strict=True)
+    return {user: (positive, negative) for user, positive, negative, count in rows if count}
