@@ -1,7 +1,10 @@
 """Whether a text is English, the one language that VADER reads."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 
+_NOT_A_LETTER = re.compile("[^a-z]")
 _UNMARKED = frozenset({"", "und", "zxx", "art", "qam", "qct", "qht", "qme", "qst"})
 _ENGLISH_TAGS = frozenset({"en", "eng", "english"})
 
@@ -24,7 +27,7 @@ _LAST_LATIN_LETTER = "\u024f"
 def is_marked_foreign(lang: str | None) -> bool:
     if lang is None:
         return False
-    primary = lang.strip().lower().replace("_", "-").partition("-")[0]
+    primary = _NOT_A_LETTER.split(unicodedata.normalize("NFKC", lang[:20]).strip().lower())[0]
     return primary not in _ENGLISH_TAGS and primary not in _UNMARKED
 
 

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from kafka.errors import KafkaError
@@ -74,8 +74,12 @@ class Probe:
             self._ask(admin)
             if time.monotonic() - committed_at_s >= _COMMIT_INTERVAL_S:
                 committed_at_s = time.monotonic()
-                admin.commit(self._group, self.positions)
-        admin.commit(self._group, self.positions)
+                self._commit(admin)
+        self._commit(admin)
+
+    def _commit(self, admin: Admin) -> None:
+        with suppress(KafkaError):  # Nothing here depends on it, and the next one makes up for it.
+            admin.commit(self._group, self.positions)
 
     def _ask(self, admin: Admin) -> None:
         asked_at_s = time.monotonic()

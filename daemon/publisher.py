@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
@@ -23,7 +24,9 @@ log = logging.getLogger(__name__)
 
 _FINGERPRINT = "fingerprint"
 _DEADLINE_S = 3 * TIMEOUT_S
-_FENCED = (errors.ProducerFencedError, errors.InvalidProducerEpochError)
+# In a transaction the client wraps each failure in a plain KafkaError, and keeps only its name.
+_FENCED = re.compile("ProducerFenced|InvalidProducerEpoch")
+_REFUSED = re.compile("Authorization|Authentication|TooLarge|InvalidRecord|Unsupported")
 
 
 class Publisher:
@@ -145,13 +148,12 @@ class Publisher:
         _within_deadline(transaction)
 
     def _raise_unless_passing(self, error: Exception) -> None:
-        if any(kind.__name__ in f"{error!r}" for kind in _FENCED):
+        if _FENCED.search(repr(error)):
             raise FencedError(
                 f"Another daemon has taken over {self._transactional_id}, so this one stops."
             ) from error
-        cause = error.__cause__ if isinstance(error, BrokerError) else error
-        if isinstance(cause, errors.KafkaError) and not cause.retriable:
-            raise BrokerError(f"Kafka refused to publish: {describe(cause)}.") from error
+        if _REFUSED.search(repr(error)):
+            raise BrokerError(f"Kafka refused to publish: {describe(error)}.") from error
 
     def _take_over(self) -> KafkaProducer:
         """Fence earlier producers, which settles their last transaction, then see what is out."""

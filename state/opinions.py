@@ -83,8 +83,9 @@ def opinion_masses(
 ) -> tuple[Floats, Floats]:
     """Turn users' mean shares into masses on Pos and Neg.
 
-    `belief` is section 4.2 of Jendoubi and Martin's opinion paper: one simple mass function
-    for each share, combined by Dempster's rule. `attention` then trusts n messages n / (n + 1).
+    `belief` is section 4.2 of "Evidential positive opinion influence measures for Viral
+    Marketing": one simple mass function for each share, combined by Dempster's rule.
+    `attention` then trusts n messages by n / (n + 1).
     """
     if model is OpinionModel.BELIEF:
         nothing = np.zeros_like(positive)

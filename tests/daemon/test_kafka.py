@@ -257,3 +257,16 @@ def test_a_missing_topic_gets_one_sentence(site):
     [sentence] = site.run_to_end(status=2).stderr.splitlines()
     assert f"The topic {site.events} does not exist" in sentence
     assert "does not exist" in swaywatch("tail", *site.kafka, status=2).stderr
+
+
+def test_a_frozen_broker_is_no_idleness_and_the_daemon_carries_on_afterwards(site):
+    events = chatter(3000, per_second=2)
+    expected = completed(replayed(events, *SMALL))
+    site.feed("-", stdin=lines(events))
+    with site.daemon(*BRISK) as daemon:
+        daemon.wait_for_log("Published")
+        with site.cluster.frozen():
+            daemon.wait_for_log("Publishing failed")
+            assert daemon.get("/readyz") == (503, "the Kafka broker does not answer\n")
+            assert daemon.metric("swaywatch_broker_up") == 0
+        assert site.published(len(expected)) == expected

@@ -1,7 +1,9 @@
 """A real Apache Kafka, and an independent client for it. Tests and benchmarks share these."""
 
 import json
+import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -40,9 +42,19 @@ def running_broker():
 class Cluster:
     def __init__(self, bootstrap, launcher_pid):
         self.bootstrap = bootstrap
-        self.launcher_pid = launcher_pid
+        self._launcher_pid = launcher_pid
         self._config = {"bootstrap.servers": bootstrap, "log_level": 0}
         self.admin = AdminClient(self._config)
+
+    @contextmanager
+    def frozen(self):
+        """Suspend the broker, which is the launcher's only child."""
+        pid = int(subprocess.check_output(["pgrep", "-P", str(self._launcher_pid)]))
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
     def producer(self, **options):
         return Producer({**self._config, "enable.idempotence": True, **options})
