@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,30 +38,23 @@ class Events(Table):
     negative: Int32s
     campaigns: Hashes
     """Bit `i` is set where the event belongs to campaign `i`."""
+    deadline: Ints
+    """For an undated delete, when its record was written: its target is no later. Else 0."""
     record: Strings
     """The JSON that the event came in, for those who pass it on."""
 
     @classmethod
     def of(cls, time: Ints, kind: Bytes, actor: Strings, **columns: Any) -> Events:
         """Build a table in which the columns left out are absent throughout."""
-        blank, zeros = Strings.blank(len(time)), np.zeros(len(time), np.uint64)
-        unscored = np.full(len(time), UNSCORED, np.int32)
-        everywhere = np.full(len(time), EVERY_CAMPAIGN, np.uint64)
-        bare = cls(
-            time,
-            kind,
-            actor,
-            blank,
-            zeros,
-            zeros,
-            blank,
-            blank,
-            unscored,
-            unscored,
-            everywhere,
-            blank,
-        )
-        return replace(bare, **columns)
+        rows = len(time)
+        absent: dict[str, Any] = {
+            **dict.fromkeys(("target", "mentions", "names", "record"), Strings.blank(rows)),
+            **dict.fromkeys(("id", "ref"), np.zeros(rows, np.uint64)),
+            **dict.fromkeys(("positive", "negative"), np.full(rows, UNSCORED, np.int32)),
+            "campaigns": np.full(rows, EVERY_CAMPAIGN, np.uint64),
+            "deadline": np.zeros(rows, np.int64),
+        }
+        return cls(time, kind, actor, **absent | columns)
 
     @classmethod
     def empty(cls) -> Events:

@@ -1,12 +1,13 @@
 """Kafka clients with settings that lose nothing, and what the cluster says about its topics."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
-from kafka.admin import OffsetSpec
+from kafka.admin import ConfigResource, OffsetSpec
 from kafka.structs import OffsetAndMetadata
 
 from swaywatch.consumers.errors import BrokerError
@@ -15,6 +16,10 @@ from swaywatch.consumers.event import MAX_RECORD_BYTES
 TIMEOUT_S = 10
 MAX_MESSAGE_BYTES = MAX_RECORD_BYTES + 2**20
 POLL_MS = 100
+# kafka-python 3.0 takes this option but does not pass it on, so it is set where it is read.
+_NO_AUTO_CREATE = {"allow_auto_create_topics": False}
+# A record's key, and the headers of its batch.
+_RECORD_OVERHEAD_BYTES = 2048
 
 Offsets = dict[TopicPartition, int]
 
@@ -33,34 +38,40 @@ class Broker:
         return Admin(self._connect(KafkaAdminClient))
 
     def consumer(self) -> KafkaConsumer:
-        return self._connect(
+        consumer = self._connect(
             KafkaConsumer,
             enable_auto_commit=False,
             isolation_level="read_committed",
             auto_offset_reset="none",  # Offsets lost to retention must be seen, not skipped.
-            allow_auto_create_topics=False,
             fetch_max_wait_ms=POLL_MS,
             max_poll_records=5000,
             metrics_enabled=False,
         )
+        consumer._cluster.config.update(_NO_AUTO_CREATE)
+        return consumer
 
     def producer(self, **options: object) -> KafkaProducer:
-        return self._connect(
+        producer = self._connect(
             KafkaProducer,
-            allow_auto_create_topics=False,
             max_request_size=MAX_MESSAGE_BYTES,
             max_block_ms=3 * TIMEOUT_S * 1000,
             compression_type="lz4",
             metrics_enabled=False,
             **options,
         )
+        producer._metadata.config.update(_NO_AUTO_CREATE)
+        return producer
 
     def read(self, starts: Offsets, ends: Offsets | None) -> Iterator[list[Any]]:
         """Yield the committed records of each poll, perhaps none, up to `ends` or for ever."""
         with closing(self.consumer()) as consumer, self.failures("read"):
             assign(consumer, starts)
-            while ends is None or any(consumer.position(p) < end for p, end in ends.items()):
-                polled = consumer.poll(POLL_MS)
+            heard_s = time.monotonic()
+            while ends is None or any(consumer.position(p, 0) < end for p, end in ends.items()):
+                if polled := consumer.poll(POLL_MS):
+                    heard_s = time.monotonic()
+                elif ends is not None and time.monotonic() - heard_s > TIMEOUT_S:
+                    raise errors.KafkaTimeoutError(f"no record in {TIMEOUT_S} s")
                 yield [
                     record
                     for partition, records in polled.items()
@@ -125,6 +136,15 @@ class Admin:
             self._client.wait_for_topics([name])
         return self.topics([name])[name]
 
+    def largest_record(self, name: str) -> int:
+        """Return how large a value the topic takes, as far as we may see its settings."""
+        limit = MAX_MESSAGE_BYTES
+        with suppress(errors.BrokerResponseError, KeyError):
+            asked = ConfigResource("topic", name, ["max.message.bytes"])
+            described = self._client.describe_configs([asked], config_filter="all")
+            limit = int(described["topic"][name]["max.message.bytes"]["value"])
+        return limit - _RECORD_OVERHEAD_BYTES
+
     def first_offsets(self, partitions: Iterable[TopicPartition]) -> Offsets:
         return self._offsets(partitions, OffsetSpec.EARLIEST, "read_uncommitted")
 
@@ -154,6 +174,16 @@ def confirm(producer: KafkaProducer, sent: Iterable[Any]) -> None:
     for future in sent:
         if not future.succeeded():
             future.get(TIMEOUT_S)
+
+
+def abandon(producer: KafkaProducer) -> None:
+    """Close at once, dropping what is unsent."""
+    try:
+        producer.close(timeout=0)
+    except errors.KafkaError:
+        # `close` gives up at its own flush, and would leave the sender thread retrying.
+        producer._sender.force_close()
+        producer._closed = True
 
 
 def describe(error: BaseException) -> str:

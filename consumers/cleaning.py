@@ -8,7 +8,7 @@ SCORED_CHARACTERS = 2000
 _STRAIGHTEN = {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "“": '"', "”": '"'}
 _CURLY = re.compile(f"[{''.join(_STRAIGHTEN)}]")
 # `@love` is no praise, and a link's words are not the author's.
-_LINK_OR_HANDLE = re.compile(r"https?://\S+|www\.\S+|@[\w.@-]*\w")
+_LINK_OR_HANDLE = re.compile(r"https?://\S+|www\.\S+|@\w+(?:[.-]\w+)*")
 # Titles, other people's words and scare quotes.
 _QUOTED = re.compile(r'"[^"\n]*"')
 _WORD = re.compile(r"[^\W\d_]")

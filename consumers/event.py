@@ -1,5 +1,6 @@
 """The canonical event: the one definition of what a valid record is."""
 
+import re
 from enum import IntEnum
 from typing import Annotated, Any, NotRequired, Required
 
@@ -86,6 +87,9 @@ class Event(TypedDict, total=False):
 
 
 _validate_json = TypeAdapter(Event).validator.validate_json
+_ESCAPE = re.compile(
+    rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+)
 _DELETE = Kind.DELETE.value
 
 
@@ -96,6 +100,8 @@ def parse_event(record: bytes) -> Event:
     try:
         event: Event = _validate_json(record)
     except ValidationError as error:
+        if mended := _without_half_characters(record):
+            return parse_event(mended)
         raise ValueError(_describe(error.errors(include_url=False)[0])) from None
     if event["kind"] == _DELETE:
         if not event.get("ref"):
@@ -107,6 +113,12 @@ def parse_event(record: bytes) -> Event:
     if platform := event.get("platform"):
         _qualify(event, platform + b":")
     return event
+
+
+def _without_half_characters(record: bytes) -> bytes | None:
+    """Mend text that a UTF-16 collector cut in the middle of an emoji. None if there is none."""
+    mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], record)
+    return None if mended == record else mended
 
 
 def _qualify(event: Event, prefix: bytes) -> None:

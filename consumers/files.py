@@ -10,7 +10,7 @@ import numpy as np
 
 from swaywatch.consumers.batch import Batch, Events, Origin, Rejection
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import Kind, quote
+from swaywatch.consumers.event import MAX_RECORD_BYTES, Kind, quote
 from swaywatch.consumers.lines import STANDARD_INPUT, Block, DamagedFileError, read_blocks
 from swaywatch.consumers.readers.canonical import Scorer, read_canonical
 from swaywatch.consumers.readers.edge_list import COMMENT_MARKS, read_higgs, read_snap
@@ -31,6 +31,8 @@ class FileReader:
     kind: Kind = Kind.MENTION
     """The kind of each row of a SNAP list."""
     scorer: Scorer | None = None
+    passing_limit: int = MAX_RECORD_BYTES
+    """Without a scorer, the largest record that can be passed on."""
     on_progress: Callable[[int], None] = lambda _: None
 
     def batches(self, path: str) -> Iterator[Batch]:
@@ -76,13 +78,15 @@ class FileReader:
     def _read_json_lines(self, block: Block, origin: Origin) -> Batch:
         lines = block.data.split(b"\n")[:-1]
         numbers = range(block.first_line, block.first_line + len(lines))
-        return read_canonical(lines, origin, numbers, np.full(len(lines), now()), self.scorer)
+        written = np.full(len(lines), now())
+        return read_canonical(lines, origin, numbers, written, self.scorer, self.passing_limit)
 
 
 def _date_by_predecessor(events: Events) -> Events:
     """Give each delete that has no time that of the record before it."""
     dated = np.where(events.time == NO_TIME, 0, np.arange(len(events)))
-    return replace(events, time=events.time[np.maximum.accumulate(dated)])
+    times = events.time[np.maximum.accumulate(dated)]
+    return replace(events, time=times, deadline=np.zeros_like(times))
 
 
 def _detect(blocks: Iterator[Block], origin: Origin) -> tuple[str, Iterator[Block]]:
@@ -98,6 +102,10 @@ def _detect(blocks: Iterator[Block], origin: Origin) -> tuple[str, Iterator[Bloc
         )
         if votes or len(sample) >= _SAMPLE_LINES:
             break
+    if sample and b"\r" in sample[0]:
+        raise UsageError(f"The lines of {origin} end in CR alone: save it with LF or CRLF.")
+    if sample and re.fullmatch(rb"\[\s*(\{.*)?", sample[0]):
+        raise UsageError(f"{origin} is one JSON array: put one event on each line (`jq -c '.[]'`).")
     if sample and not votes:
         raise UsageError(
             f"Cannot tell the format of {origin} from its first line, {quote(sample[0])}: "

@@ -78,9 +78,9 @@ class KafkaSource:
         return Poll(partitions, batches, drained, reading.asked_at_s)
 
     def _follow_changes(self, reading: Reading) -> None:
-        for name, topic_id in reading.topic_ids.items():
-            if topic_id != self._topic_ids[name]:
-                raise BrokerError(f"The topic {name} was deleted and made anew while it was read.")
+        for name, topic_id in self._topic_ids.items():
+            if reading.topic_ids.get(name) != topic_id:
+                raise BrokerError(f"The topic {name} was deleted while it was being read.")
         added = reading.ends.keys() - self._positions.keys()
         if added and self._ends is None:
             self._positions = {**self._positions, **dict.fromkeys(added, 0)}

@@ -30,7 +30,9 @@ class DamagedFileError(Exception):
     """A file could not be read to its end. All whole lines before the damage were given."""
 
     def __init__(self, line: int, cause: Exception) -> None:
-        super().__init__(f"the file is cut off or damaged here, and the rest is lost ({cause})")
+        super().__init__(
+            f"the file is cut off, damaged or wrongly named, and lost from here on ({cause})"
+        )
         self.line = line
 
 

@@ -39,7 +39,8 @@ def parse_time(value: object) -> int:
         try:
             moment = datetime.fromisoformat(value.strip().upper())
         except ValueError:
-            pass
+            if value[16:19] == ":60":  # Unix time has no leap seconds.
+                return parse_time(f"{value[:17]}59{value[19:]}")
         else:
             return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
     elif type(value) is int or (type(value) is float and math.isfinite(value)):

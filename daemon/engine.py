@@ -15,7 +15,7 @@ from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
 from swaywatch.state.snapshot import Snapshot
-from swaywatch.state.stream import Stream
+from swaywatch.state.stream import DEFAULT_CAMPAIGN, Stream
 
 # Pausing a partition stalls its fetches, so it waits until memory is at stake.
 _ROWS_WAITING_BEFORE_PAUSE = 500_000
@@ -41,6 +41,12 @@ class Engine:
         self._scheduler = Scheduler(
             settings.selectors, settings.scenarios, settings.k, status.durations
         )
+
+    def resume(self, published: Sequence[SeedSet]) -> None:
+        """Go on from an earlier run's last sets. The windows up to them are only rebuilt."""
+        self._scheduler.resume(published)
+        asked = self._scheduler.keys(DEFAULT_CAMPAIGN)
+        self._status.note_published([each for each in published if each.key in asked])
 
     def run(self, source: Source) -> None:
         """Work until the source ends or `stop` is set. A window in hand is finished first."""

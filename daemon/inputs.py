@@ -1,6 +1,8 @@
 """Loads the files that a command names."""
 
+import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from swaywatch.consumers.batch import Batch, Events
@@ -16,6 +18,8 @@ from swaywatch.daemon.terminal import progress
 
 def total_size(paths: Sequence[str]) -> int | None:
     """Return the files' bytes, if known. A missing one is reported before any work starts."""
+    if paths.count(STANDARD_INPUT) > (sys.stdin is not None):
+        raise UsageError("Standard input (-) must be open, and can be read only once.")
     try:
         sizes = [0 if path == STANDARD_INPUT else Path(path).stat().st_size for path in paths]
     except OSError as error:
@@ -23,18 +27,14 @@ def total_size(paths: Sequence[str]) -> int | None:
     return sum(sizes) if all(sizes) else None
 
 
-def reader_for(
-    settings: Settings, scorer: Scorer | None, on_progress: Callable[[int], None] = lambda _: None
-) -> FileReader:
-    return FileReader(settings.format, Kind[settings.kind.upper()], scorer, on_progress)
+def reader_for(settings: Settings, scorer: Scorer | None) -> FileReader:
+    return FileReader(settings.format, Kind[settings.kind.upper()], scorer)
 
 
-def load(
-    paths: Sequence[str], settings: Settings, scorer: Scorer | None, report: Callable[[Batch], None]
-) -> Events:
+def load(paths: Sequence[str], reader: FileReader, report: Callable[[Batch], None]) -> Events:
     """Return the files' events in time order."""
     with progress("Reading", total_size(paths)) as advance:
-        events = reader_for(settings, scorer, advance).in_time_order(paths, report)
+        events = replace(reader, on_progress=advance).in_time_order(paths, report)
     if not (events.time != NO_TIME).any():
         raise nothing_usable(paths)
     return events

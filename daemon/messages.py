@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from swaywatch.consumers.times import parse_time
+
 
 class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, serialize_by_alias=True)
@@ -58,4 +60,12 @@ class SeedSet(_Part):
 
     @property
     def key(self) -> str:
-        return f"{self.campaign}/{self.selector}/{self.scenario}"
+        return key_of(self.campaign, self.selector, self.scenario)
+
+    @property
+    def end(self) -> int:
+        return parse_time(self.window.end)
+
+
+def key_of(campaign: str, selector: str, scenario: str) -> str:
+    return f"{campaign}/{selector}/{scenario}"

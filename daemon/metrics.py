@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from swaywatch.consumers.times import SECOND, parse_time
+from swaywatch.consumers.times import SECOND
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.status import Status
 
@@ -47,13 +47,13 @@ def _input_metrics(status: Status) -> Iterator[Metric]:
 
 
 def _window_metrics(sets: list[SeedSet]) -> Iterator[Metric]:
-    by_end = sorted(sets, key=lambda each: parse_time(each.window.end))
+    by_end = sorted(sets, key=lambda each: each.end)
     newest = {(each.campaign,): each for each in by_end}.items()
     yield _gauge(
         "window_end_timestamp_seconds",
         "End of the latest window, in event time.",
         ["campaign"],
-        ((labels, parse_time(each.window.end) / SECOND) for labels, each in newest),
+        ((labels, each.end / SECOND) for labels, each in newest),
     )
     yield _gauge(
         "graph_users",

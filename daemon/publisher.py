@@ -6,15 +6,14 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import Any
 
 from kafka import KafkaProducer, errors
 
 from swaywatch.consumers.batch import Rejection
-from swaywatch.consumers.broker import TIMEOUT_S, Broker, confirm, describe
+from swaywatch.consumers.broker import TIMEOUT_S, Broker, abandon, confirm, describe
 from swaywatch.consumers.errors import BrokerError, FencedError, UsageError
-from swaywatch.consumers.times import NO_TIME, format_duration, parse_time
+from swaywatch.consumers.times import format_duration
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.topics import read_back, send_rejection
@@ -53,24 +52,23 @@ class Publisher:
             "--hop": format_duration(windowing.hop),
             "input": ", ".join(f"{name} (id {id_})" for name, id_ in sorted(topic_ids.items())),
         }
-        self._last_whole: dict[str, int] = {}
+        self._last_whole: dict[str, SeedSet] = {}
         self._last_partial: dict[str, bytes] = {}
         self._last_rejected: dict[tuple[str, int | None], int] = {}
         self._producer: KafkaProducer | None = None
 
-    def start(self) -> int | None:
-        """Take over from any earlier daemon. Return the end of the last window it published."""
+    def start(self) -> list[SeedSet]:
+        """Take over from any earlier daemon. Return its last whole set of each key."""
         # Look first, so that a daemon with the wrong settings does not fence the right one.
-        self._read_back_seeds()
+        self._read_back_seeds(wait=False)
         with self._broker.failures("start a transaction"):
             self._take_over()
-        return max(self._last_whole.values(), default=None)
+        return list(self._last_whole.values())
 
     def close(self) -> None:
         producer, self._producer = self._producer, None
         if producer is not None:
-            with suppress(errors.KafkaError):  # What mattered was confirmed, or will be sent again.
-                producer.close(timeout=0)
+            abandon(producer)  # What mattered was confirmed, or will be sent again.
 
     def publish(self, sets: Sequence[SeedSet]) -> None:
         values = [(each, each.model_dump_json().encode()) for each in sets]
@@ -104,16 +102,15 @@ class Publisher:
         )
 
     def _is_new(self, seed_set: SeedSet, value: bytes) -> bool:
-        return (
-            parse_time(seed_set.window.end) > self._last_whole.get(seed_set.key, NO_TIME)
-            and self._last_partial.get(seed_set.key) != value
-        )
+        last = self._last_whole.get(seed_set.key)
+        is_later = last is None or seed_set.end > last.end
+        return is_later and self._last_partial.get(seed_set.key) != value
 
     def _note(self, seed_set: SeedSet, value: bytes) -> None:
         if seed_set.partial:
             self._last_partial[seed_set.key] = value
         else:
-            self._last_whole[seed_set.key] = parse_time(seed_set.window.end)
+            self._last_whole[seed_set.key] = seed_set
 
     def _transact(
         self, unsent: Callable[[], list[Any]], send: Callable[[KafkaProducer, Any], Any]
@@ -159,16 +156,16 @@ class Publisher:
         """Fence earlier producers, which settles their last transaction, then see what is out."""
         self._producer = producer = self._broker.producer(transactional_id=self._transactional_id)
         producer.init_transactions()
-        self._read_back_seeds()
-        for _, headers in read_back(self._broker, self._rejected_topic):
+        self._read_back_seeds(wait=True)
+        for _, headers in read_back(self._broker, self._rejected_topic, wait=True):
             if "topic_id" in headers:
                 source = headers["topic_id"].decode(), int(headers["partition"])
                 self._last_rejected[source] = int(headers["offset"])
         return producer
 
-    def _read_back_seeds(self) -> None:
+    def _read_back_seeds(self, wait: bool) -> None:
         ours = f"{self._campaign}/".encode()
-        for record, headers in read_back(self._broker, self._seed_topic):
+        for record, headers in read_back(self._broker, self._seed_topic, wait):
             if _FINGERPRINT in headers and record.key.startswith(ours):
                 self._check_fingerprint(json.loads(headers[_FINGERPRINT]))
                 self._note(SeedSet.model_validate_json(record.value), record.value)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 
 from prometheus_client import Histogram
 
-from swaywatch.consumers.times import format_time
-from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span
+from swaywatch.consumers.times import NO_TIME, format_time
+from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span, key_of
 from swaywatch.selection.choices import Scenario, SelectorName
 from swaywatch.selection.overlap import rank_biased_overlap
 from swaywatch.selection.scenarios import Network, network_for
@@ -30,6 +31,19 @@ class Scheduler:
         self._k = k
         self._durations = durations
         self._previous: dict[str, list[str]] = {}
+        self._published_until: dict[str, int] = {}
+
+    def resume(self, published: Sequence[SeedSet]) -> None:
+        """Go on from the sets that an earlier run published last.
+
+        A rebuilt window can differ from the published one, and subscribers saw the latter.
+        """
+        for seed_set in published:
+            self._previous[seed_set.key] = [seed.user for seed in seed_set.seeds]
+            self._published_until[seed_set.key] = seed_set.end
+
+    def keys(self, campaign: str) -> set[str]:
+        return {key_of(campaign, *each) for each in product(self._selectors, self._scenarios)}
 
     def select(self, snapshot: Snapshot) -> Iterator[list[SeedSet]]:
         """Yield each selector's sets as soon as they are ready, CELF's first."""
@@ -37,21 +51,31 @@ class Scheduler:
             for users in self._previous.values():
                 users[:] = [user for user in users if user not in forgotten]
 
+        # The past is not filled in for a selector or scenario that is new in this run.
+        if snapshot.end < max(self._published_until.values(), default=NO_TIME):
+            return
+
         @cache
         def network(scenario: Scenario) -> Network:
             return network_for(scenario, snapshot.graph, snapshot.opinions, snapshot.measure)
 
         for name in self._selectors:
+            due = [
+                scenario
+                for scenario in self._scenarios
+                if self._published_until.get(key_of(snapshot.campaign, name, scenario))
+                != snapshot.end
+            ]
+            if not due:
+                continue
             with self._durations.labels(name).time():
-                rankings = {
-                    each: SELECTORS[name](network(each), self._k) for each in self._scenarios
-                }
+                rankings = {each: SELECTORS[name](network(each), self._k) for each in due}
             yield [self._seed_set(snapshot, name, *ranked) for ranked in rankings.items()]
 
     def _seed_set(
         self, snapshot: Snapshot, selector: str, scenario: str, ranking: Ranking
     ) -> SeedSet:
-        key, end = f"{snapshot.campaign}/{selector}/{scenario}", format_time(snapshot.end)
+        key, end = key_of(snapshot.campaign, selector, scenario), format_time(snapshot.end)
         seeds = _seeds(snapshot, ranking)
         users = [seed.user for seed in seeds]
         previous, self._previous[key] = self._previous.get(key), users

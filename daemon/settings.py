@@ -114,7 +114,11 @@ class Settings(BaseModel):
     listen: Address = _option("127.0.0.1:9464", "HOST:PORT", "Where to serve metrics and health.")
     partitions: int = _option(6, "N", "Partitions of the topic, if it is new.", ge=1, le=10_000)
     speed: float | None = _option(
-        None, "FACTOR", "Event seconds per second. Default: full speed.", gt=0, allow_inf_nan=False
+        None,
+        "FACTOR",
+        "Event seconds per second. Default: full speed.",
+        ge=0.001,
+        allow_inf_nan=False,
     )
 
     as_json: bool = _option(False, None, "Print every message as JSON, one a line.", alias="json")

@@ -23,13 +23,15 @@ def ensure_outputs(admin: Admin, settings: Settings, *suffixes: str) -> None:
         admin.ensure_topic(settings.topic(suffix), 1, _OUTPUTS[suffix])
 
 
-def read_back(broker: Broker, topic: str) -> Iterator[tuple[Any, dict[str, bytes]]]:
-    """Yield each committed record of a topic, with its headers."""
+def read_back(broker: Broker, topic: str, wait: bool) -> Iterator[tuple[Any, dict[str, bytes]]]:
+    """Yield each committed record of a topic, with its headers.
+
+    An open transaction hides all that follows its start, unless we `wait` for it to end.
+    """
     with closing(broker.admin()) as admin, broker.failures(f"describe {topic}"):
         partitions = [p for found in admin.topics([topic]).values() for p in found.partitions]
         starts = admin.first_offsets(partitions)
-        # Not the committed end: another producer's open transaction may hide some of ours.
-        ends = admin.end_offsets(partitions, committed=False)
+        ends = admin.end_offsets(partitions, committed=not wait)
     if starts != ends:
         for records in broker.read(starts, ends):
             yield from ((record, dict(record.headers)) for record in records)

@@ -13,4 +13,6 @@ def leaderboard(network: Network, k: int) -> Ranking:
     scores = audiences[users].astype(np.float64)
     if network.relevance is not None:
         scores = np.add.reduceat(network.relevance, network.graph.offsets[users]).round(9)
+    sways_someone = np.maximum.reduceat(network.graph.weights, network.graph.offsets[users]) > 0
+    users, scores = users[sways_someone], scores[sways_someone]
     return rank_in_order(network, users[np.argsort(-scores, kind="stable")[:k]])

@@ -8,8 +8,6 @@ from swaywatch.consumers.arrays import Bools, Int32s, Ints, kernel, locate, star
 from swaywatch.consumers.table import Table
 from swaywatch.state import pairs
 
-_LOW = 2**32 - 1
-
 
 @dataclass(frozen=True, eq=False)
 class _Ties(Table):
@@ -94,7 +92,7 @@ def _count_triangles(
     """
     marked = -1
     for row in changed_rows:
-        hub, other = tied[row] >> 32, tied[row] & _LOW
+        hub, other = tied[row] >> 32, tied[row] & pairs.SECOND_BITS
         excess = (offsets[hub + 1] - offsets[hub]) - (offsets[other + 1] - offsets[other])
         if excess < 0 or (excess == 0 and hub < other):
             continue
@@ -102,10 +100,10 @@ def _count_triangles(
         if marked != hub:
             marked = hub
             for hub_row in range(start, end):
-                row_of[tied[hub_row] & _LOW] = hub_row
+                row_of[tied[hub_row] & pairs.SECOND_BITS] = hub_row
         side = _unordered(hub, other)
         for other_row in range(offsets[other], offsets[other + 1]):
-            third = tied[other_row] & _LOW
+            third = tied[other_row] & pairs.SECOND_BITS
             hub_row = row_of[third]
             if hub_row < start:  # Unmarked, or marked for an earlier hub.
                 continue

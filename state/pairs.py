@@ -4,7 +4,7 @@ import numpy as np
 
 from swaywatch.consumers.arrays import Ints, kernel
 
-_LOW = 2**32 - 1
+SECOND_BITS = 2**32 - 1
 
 
 def pair(first: Ints, second: Ints) -> Ints:
@@ -16,7 +16,7 @@ def firsts(pairs: Ints) -> Ints:
 
 
 def seconds(pairs: Ints) -> Ints:
-    return pairs & _LOW
+    return pairs & SECOND_BITS
 
 
 def row_offsets(pairs: Ints, users: int) -> Ints:
@@ -49,7 +49,7 @@ def _count_firsts(pairs: Ints, counts: Ints) -> None:
 @kernel
 def _renumber(pairs: Ints, numbers: Ints, result: Ints) -> None:
     for row in range(len(pairs)):
-        result[row] = (numbers[pairs[row] >> 32] << 32) | numbers[pairs[row] & _LOW]
+        result[row] = (numbers[pairs[row] >> 32] << 32) | numbers[pairs[row] & SECOND_BITS]
 
 
 @kernel

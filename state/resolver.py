@@ -57,9 +57,9 @@ class Resolver:
         self._expire(number)
         events = self._without_duplicates(events)
         tally = Tally(events.time, events.campaigns)
-        deleted = events.ref[events.kind == Kind.DELETE]
+        deletes = events.where(events.kind == Kind.DELETE)
         forgotten = events.actor.take(np.flatnonzero(events.kind == Kind.FORGET))
-        self._withdraw(number, deleted, forgotten)
+        self._withdraw(number, deletes, forgotten)
         events = events.where(
             (events.kind < Kind.DELETE)
             & ~self._tombstones.holds(events.id)
@@ -78,7 +78,7 @@ class Resolver:
             acts.where(~unfollows),
             statements.where(~self._is_forgotten(statements.author)),
             acts.where(unfollows),
-            deleted,
+            deletes.ref,
             forgotten,
         )
 
@@ -109,12 +109,14 @@ class Resolver:
         self._seen.add(Entries(events.id[rows], events.time[rows] // self._windowing.hop))
         return events.where(keep)
 
-    def _withdraw(self, number: int, deleted: Hashes, forgotten: Strings) -> None:
+    def _withdraw(self, number: int, deletes: Events, forgotten: Strings) -> None:
         self._forgotten.add(Entries(forgotten.hashes(), np.full(len(forgotten), number)))
-        if len(deleted):
+        if len(deleted := deletes.ref):
             panes = np.full(len(deleted), number)
             unscored = np.full(len(deleted), UNSCORED, np.int32)
-            self._tombstones.add(Entries(deleted, panes))
+            # An undated delete may stand far ahead of its target when partitions drift apart.
+            lasting = np.maximum(panes, deletes.deadline // self._windowing.hop)
+            self._tombstones.add(Entries(deleted, lasting).take(np.argsort(lasting)))
             self._posts.add(Posts(deleted, panes, Strings.blank(len(deleted)), unscored, unscored))
 
     def _is_forgotten(self, users: Strings) -> Bools:

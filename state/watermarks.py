@@ -5,16 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from swaywatch.consumers.arrays import Ints
+from swaywatch.consumers.arrays import Ints, kernel
 from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.times import END_OF_TIME, NO_TIME, SECOND
+from swaywatch.consumers.times import NO_TIME, SECOND
 from swaywatch.state.windowing import Windowing
 
-# A partition's time is the median of its last five events, so two strays move nothing.
-_RECENT = 5
-_WITNESSES = _RECENT // 2
+# A time counts once this many further events bear it out, so a stray sent twice moves nothing.
+_WITNESSES = 2
 # A producer's batches reach their partitions moments apart, so a partition that looks
 # drained may be about to get its share of a burst.
 _SETTLE_S = 2.0
@@ -23,19 +21,24 @@ _SETTLE_S = 2.0
 @dataclass
 class _Partition:
     heard_s: float
-    recent: Ints = field(default_factory=lambda: np.full(_RECENT - 1, NO_TIME))
-    confirmed: int = NO_TIME
+    times: Ints = field(default_factory=lambda: np.full(3, NO_TIME))
+    """The confirmed time, then the last two times that were not behind it."""
     excused: int = NO_TIME
     """The time up to which this partition was idle, and so holds nothing back."""
 
+    @property
+    def confirmed(self) -> int:
+        return int(self.times[0])
+
+    @property
+    def reached(self) -> int:
+        return max(self.confirmed, self.excused)
+
     def claims(self, grace: int) -> list[int]:
-        """Return the times past `confirmed` that no later event has contradicted."""
-        claims, ceiling = [], END_OF_TIME
-        for time in reversed(self.recent.tolist()):
-            if self.confirmed < time <= ceiling:
-                claims.append(time)
-            ceiling = min(ceiling, time + grace)
-        return claims
+        """Return the times past the confirmed one that no later event has contradicted."""
+        confirmed, earlier, last = self.times.tolist()
+        standing = [earlier, last] if earlier <= last + grace else [last]
+        return [time for time in standing if time > confirmed]
 
 
 class Watermarks:
@@ -60,24 +63,14 @@ class Watermarks:
         partition's own watermark just before each.
         """
         partition = self._partitions.setdefault(origin, _Partition(now_s))
-        partition.heard_s = now_s
-        if self._all_idle:
-            # The topic is waking up: give every partition time to show its share.
+        if (times != NO_TIME).any():
+            # When a topic wakes up, every partition gets time to show its share.
+            for each in self._partitions.values() if self._all_idle else [partition]:
+                each.heard_s = now_s
             self._all_idle = False
-            for other in self._partitions.values():
-                other.heard_s = now_s
-
-        dated = times != NO_TIME
-        history = np.concatenate([partition.recent, times[dated]])
-        medians = np.empty(0, np.int64)
-        if len(history) >= _RECENT:
-            medians = np.sort(sliding_window_view(history, _RECENT))[:, _WITNESSES]
-        confirmed = np.maximum.accumulate(np.concatenate([[partition.confirmed], medians]))
-        partition.recent = history[1 - _RECENT :].copy()
-        partition.confirmed = int(confirmed[-1])
-
-        count = np.cumsum(dated)
-        return history[count + _RECENT - 2], confirmed[count - dated] - self._windowing.grace
+        dated, confirmed = times.copy(), np.empty_like(times)
+        _advance(partition.times, dated, confirmed, self._windowing.window)
+        return dated, confirmed - self._windowing.grace
 
     def excuse_idle(self, drained: Collection[Origin], asked_at_s: float, wall_time: int) -> None:
         """Let time pass on the silent partitions that the broker says are read to their end."""
@@ -103,40 +96,49 @@ class Watermarks:
 
     def overall(self) -> int:
         """Return the time that every partition has passed."""
-        return min(self._reached().values(), default=NO_TIME) - self._windowing.grace
+        return self._slowest() - self._windowing.grace
 
     def ahead(self) -> list[Origin]:
         """Return the partitions that are more than a hop past the slowest."""
-        reached = self._reached()
-        limit = min(reached.values(), default=NO_TIME) + self._windowing.hop + self._windowing.grace
+        limit = self._slowest() + self._windowing.hop + self._windowing.grace
         return [origin for origin, own in self._partitions.items() if own.confirmed > limit]
 
-    def _reached(self) -> dict[Origin, int]:
-        # A sparse partition need not wait for its own next events: the others bear it out.
-        front, grace = self._front(), self._windowing.grace
-        return {
-            origin: max(own.confirmed, own.excused, *(min(t, front) for t in own.claims(grace)))
-            for origin, own in self._partitions.items()
-        }
+    def _slowest(self) -> int:
+        return min((own.reached for own in self._partitions.values()), default=NO_TIME)
 
     def _claims(self) -> list[int]:
         grace = self._windowing.grace
         return sorted(time for own in self._partitions.values() for time in own.claims(grace))
 
     def _front(self) -> int:
-        """Return the latest time that is borne out anywhere."""
+        """Return the latest time that is borne out anywhere, by events of any partition."""
         borne_out = self._claims()[:-_WITNESSES]
         return max([NO_TIME, *borne_out, *(own.confirmed for own in self._partitions.values())])
 
     def _time_by_the_clock(self, silence: int, wall_time: int) -> int:
         """Run on from the newest event, but only far enough to close the hop that holds it."""
         window, hop = self._windowing.window, self._windowing.hop
-        *others, last = [NO_TIME, *self._claims()]
-        newest = max([self._front(), *others])
-        # Nothing follows the last event, so only its nearness can show that it is no stray.
-        was_live = wall_time - silence - last <= window
-        if newest == NO_TIME or last - newest <= window or was_live:
-            newest = max(newest, last)
+        newest = self._front()
+        for time in self._claims():
+            # Nothing follows the last events, so only their nearness shows that they are no strays.
+            was_live = wall_time - silence - time <= window
+            if newest == NO_TIME or time - newest <= window or was_live:
+                newest = max(newest, time)
         if newest == NO_TIME:
             return NO_TIME
         return min(newest + silence, self._windowing.end(newest // hop) + self._windowing.grace)
+
+
+@kernel
+def _advance(state: Ints, times: Ints, confirmed_before: Ints, window: int) -> None:
+    """Confirm the earliest of each three times in a row. Stragglers take no part."""
+    confirmed, earlier, last = state[0], state[1], state[2]
+    for row in range(len(times)):
+        confirmed_before[row] = confirmed
+        if times[row] == NO_TIME:
+            maybe_stray = earlier != NO_TIME and last - earlier > window
+            times[row] = earlier if maybe_stray else last
+        elif times[row] >= confirmed:
+            confirmed = max(confirmed, min(earlier, last, times[row]))
+            earlier, last = last, times[row]
+    state[0], state[1], state[2] = confirmed, earlier, last

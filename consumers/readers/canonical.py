@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,7 +18,7 @@ from swaywatch.consumers.batch import (
     implausible,
     why_implausible,
 )
-from swaywatch.consumers.event import Event, parse_event
+from swaywatch.consumers.event import MAX_RECORD_BYTES, Event, parse_event
 from swaywatch.consumers.strings import Strings, pack
 from swaywatch.consumers.times import NO_TIME
 
@@ -33,11 +34,13 @@ def read_canonical(
     numbers: Sequence[int],
     written: Ints,
     scorer: Scorer | None,
+    passing_limit: int = MAX_RECORD_BYTES,
 ) -> Batch:
     """Turn records into columns. A bad record costs only itself.
 
     `numbers` and `written` give each record's line or offset, and when it was written.
-    Without a scorer the events are only passing through, and keep their records.
+    Without a scorer the events are only passing through, and keep their records, which may
+    be no larger than `passing_limit`.
     """
     parsed: list[Event] = []
     causes: dict[int, str] = {}
@@ -53,13 +56,18 @@ def read_canonical(
     indices = np.delete(np.arange(len(records)), [*causes, *blank])
 
     events = _tabulate(parsed, scorer, [] if scorer else [records[i] for i in indices.tolist()])
-    misdated = implausible(events.time, written[indices])
-    for row in np.flatnonzero(misdated):
-        index = int(indices[row])
-        causes[index] = why_implausible(int(events.time[row]), int(written[index]))
+    written = written[indices]
+    events = replace(events, deadline=np.where(events.time == NO_TIME, written, 0))
+    misdated, too_large = implausible(events.time, written), events.record.lengths() > passing_limit
+    for row in np.flatnonzero(misdated | too_large):
+        causes[int(indices[row])] = (
+            why_implausible(int(events.time[row]), int(written[row]))
+            if misdated[row]
+            else f"the record is larger than the {passing_limit:,} bytes that the topic takes"
+        )
 
     rejections = [Rejection.of(origin, numbers[i], causes[i], records[i]) for i in sorted(causes)]
-    return Batch(events.where(~misdated), rejections, +Counter(blank=len(blank)))
+    return Batch(events.where(~(misdated | too_large)), rejections, +Counter(blank=len(blank)))
 
 
 def _tabulate(parsed: list[Event], scorer: Scorer | None, records: list[bytes]) -> Events:

@@ -1,17 +1,18 @@
 """`swaywatch feed`: files into the events topic."""
 
+import json
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from kafka.errors import KafkaError
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from swaywatch.consumers.batch import Batch, Events
-from swaywatch.consumers.broker import Broker, confirm
+from swaywatch.consumers.broker import Broker, abandon, confirm
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import Kind
 from swaywatch.consumers.lines import STANDARD_INPUT
@@ -32,14 +33,15 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     broker = Broker(settings.brokers())
     total_size(files)
     with closing(_Feeder(broker, settings)) as feeder, broker.failures("take the events"):
+        reader = replace(reader_for(settings, None), passing_limit=feeder.largest_record())
         if list(files) == [STANDARD_INPUT]:
             # A live pipe has no end to wait for, so it goes out in the order it comes.
-            for batch in reader_for(settings, None).batches(STANDARD_INPUT):
+            for batch in reader.batches(STANDARD_INPUT):
                 feeder.report(batch)
                 for _ in feeder.send(batch.events):
                     pass
         else:
-            events = load(files, settings, None, feeder.report)
+            events = load(files, reader, feeder.report)
             with progress("Feeding", len(events)) as advance:
                 for count in feeder.send(events):
                     advance(count)
@@ -59,8 +61,11 @@ class _Feeder:
         self.status = Status()
 
     def close(self) -> None:
-        with suppress(KafkaError):  # Whatever failed is being reported already.
-            self._producer.close(timeout=0)
+        abandon(self._producer)
+
+    def largest_record(self) -> int:
+        with closing(self._broker.admin()) as admin:
+            return admin.largest_record(self.topic)
 
     def report(self, batch: Batch) -> None:
         self.status.count_unusable(batch)
@@ -117,5 +122,5 @@ def _records(events: Events) -> Iterator[tuple[int, bytes, bytes]]:
             record = to_json({"time": format_time(event_time), **fields})
         elif kind == Kind.DELETE and event_time != NO_TIME:
             # An undated delete took its time from its place in the file, which is lost here.
-            record = to_json({**from_json(record), "time": format_time(event_time)})
+            record = json.dumps(json.loads(record) | {"time": format_time(event_time)}).encode()
         yield event_time, actor, record.strip()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from swaywatch.consumers.batch import UNSCORED
 from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.consumers.times import format_duration
-from swaywatch.daemon.inputs import load
+from swaywatch.daemon.inputs import load, reader_for
 from swaywatch.daemon.offline import run_offline
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def main(settings: Settings, files: Sequence[str]) -> None:
     windowing_for(settings)  # A wrong window is reported before a long read.
     status = Status()
-    events = load(files, settings, TextScorer(), status.count_unusable)
+    events = load(files, reader_for(settings, TextScorer()), status.count_unusable)
     if settings.window is None and settings.hop is None:
         settings = fitted_to(settings, events.time)
         chosen = windowing_for(settings)

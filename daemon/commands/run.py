@@ -55,16 +55,24 @@ def main(settings: Settings) -> None:
         publisher = stack.enter_context(
             closing(Publisher(broker, settings, DEFAULT_CAMPAIGN, ids, stop))
         )
-        if (published := publisher.start()) is not None:
-            log.info("Windows up to %s are out already; rebuilding.", format_time(published))
+        engine = Engine(settings, publisher, status, stop)
+        if published := publisher.start():
+            engine.resume(published)
+            until = format_time(max(each.end for each in published))
+            log.info("Windows up to %s are out already; rebuilding.", until)
         source = KafkaSource(broker, topics, settings.prefix, *offsets, TextScorer())
         status.connection, status.started = stack.enter_context(closing(source)), True
         window, hop = format_duration(windowing.window), format_duration(windowing.hop)
         log.info("Reading %s in windows of %s, one every %s.", ", ".join(topics), window, hop)
-        Engine(settings, publisher, status, stop).run(source)
+        engine.run(source)
     log.info(status.summary())
     outcomes = status.outcomes
-    if settings.until_end and not stop.is_set() and outcomes["rejected"] and not status.latest:
+    if (
+        settings.until_end
+        and not stop.is_set()
+        and outcomes["rejected"]
+        and not outcomes["accepted"]
+    ):
         raise UsageError(f"There is no usable event in {', '.join(topics)}.")
 
 

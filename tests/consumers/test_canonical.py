@@ -48,6 +48,19 @@ def test_ids_are_text_and_an_integer_is_its_digits():
     assert events.kind.tolist() == [Kind.REPLY]
 
 
+def test_a_leap_second_is_the_second_before_it():
+    assert parse_time("2016-12-31T23:59:60Z") == parse_time("2016-12-31T23:59:59Z")
+
+
+def test_text_cut_in_the_middle_of_an_emoji_is_still_read():
+    cut, whole = (
+        {**GOOD, "actor": "😀\\ud83d", "text": text} for text in ("great \ud83d", "great")
+    )
+    events = columns([cut, whole])
+    assert events.actor.decode() == ["😀\\ud83d"] * 2
+    assert events.positive[0] == events.positive[1] > 0
+
+
 def test_a_sentiment_replaces_the_scoring_of_the_text():
     events = columns([{**GOOD, "text": "I love it", "sentiment": -0.25}, GOOD])
     assert (events.positive.tolist(), events.negative.tolist()) == (

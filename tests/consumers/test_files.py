@@ -128,10 +128,16 @@ def test_a_truncated_archive_gives_what_is_whole_and_says_where_it_ends(load):
 
 
 @pytest.mark.parametrize(
-    "content", ["actor,target\na,b\n", FORMS["snap"].decode().encode("utf-16")]
+    ("content", "cause"),
+    [
+        ("actor,target\na,b\n", "Cannot tell the format"),
+        (FORMS["snap"].decode().encode("utf-16"), "expected UTF-8"),
+        (FORMS["events"].replace(b"\n", b"\r"), "CR alone"),
+        ('[\n  {"kind": "post"}\n]', "one JSON array"),
+    ],
 )
-def test_an_unknown_format_is_refused(load, content):
-    with pytest.raises(UsageError, match="Cannot tell the format"):
+def test_a_file_that_cannot_be_read_by_lines_is_refused_with_the_cause(load, content, cause):
+    with pytest.raises(UsageError, match=cause):
         load(content)
 
 

@@ -98,7 +98,7 @@ def test_text_that_cannot_be_read_is_no_evidence(text, lang):
     assert SCORER(text, lang) is None
 
 
-@pytest.mark.parametrize("lang", ["en-GB", "EN", "und", ""])
+@pytest.mark.parametrize("lang", ["en-GB", "EN", "und", "", "en."])
 def test_english_and_unmarked_text_is_scored(lang):
     assert SCORER("I love this", lang) == SCORER("I love this")
 

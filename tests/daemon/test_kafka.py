@@ -270,3 +270,48 @@ def test_a_frozen_broker_is_no_idleness_and_the_daemon_carries_on_afterwards(sit
             assert daemon.get("/readyz") == (503, "the Kafka broker does not answer\n")
             assert daemon.metric("swaywatch_broker_up") == 0
         assert site.published(len(expected)) == expected
+
+
+def test_after_a_restart_the_shift_is_from_the_set_that_subscribers_saw(site):
+    options = (*SMALL, "--scenarios", "any")
+    site.feed("-", stdin=lines([event(0, "like", "x", "a"), event(10, "post", "x")]))
+    site.run_to_end(*options)
+    site.feed("-", stdin=lines([event(1, "like", "y", "z"), event(20, "post", "x")]))
+    site.run_to_end(*options, "--selectors", "celf,leaderboard")
+    sets = [json.loads(each) for each in whole(site.published())]
+    assert [(each["id"][8:-20], each["shift"] and each["shift"]["entered"]) for each in sets] == [
+        ("celf/any/", None),
+        ("leaderboard/any/", None),
+        ("celf/any/", ["z"]),
+        ("leaderboard/any/", []),
+    ]
+
+
+def test_a_transaction_left_open_by_a_crash_is_aborted_at_start(site):
+    events = chatter(20)
+    site.feed("-", stdin=lines(events))
+    site.cluster.create(site.seeds, 1)
+    crashed = site.cluster.producer(**{"transactional.id": f"{site.prefix}.default"})
+    crashed.init_transactions(30)
+    crashed.begin_transaction()
+    crashed.produce(site.seeds, b"half a window")
+    crashed.flush(30)
+    site.run_to_end(*SMALL)
+    assert site.published() == replayed(events, *SMALL)
+
+
+def test_feed_rejects_a_record_that_the_topic_cannot_take_and_sends_the_rest(site):
+    events = chatter(1)
+    site.cluster.create(site.events, 1)
+    done = site.feed("-", stdin=lines([*events[:5], {**events[0], "x": "x" * 2**21}, *events[5:]]))
+    assert "line 6: the record is larger than" in done.stderr
+    assert len(site.cluster.values(site.events)) == len(events)
+
+
+def test_a_deleted_input_is_reported_and_not_made_anew(site):
+    site.cluster.create(site.events, 3)
+    with site.daemon() as daemon:
+        site.cluster.admin.delete_topics([site.events])[site.events].result(30)
+        assert daemon.process.wait(30) == 1
+        assert "was deleted" in daemon.log()
+    assert site.cluster.partitions(site.events) == 0

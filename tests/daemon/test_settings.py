@@ -45,6 +45,7 @@ def test_stray_times_do_not_stretch_the_window_chosen_for_files():
         ("replay missing.jsonl", {}, 2, "Cannot read missing.jsonl: No such file"),
         ("replay .", {}, 2, "Cannot read .: Is a directory"),
         ("replay -", {}, 2, "no usable event in standard input"),
+        ("replay - -", {}, 2, "can be read only once"),
         ("replay", {}, 2, "Missing argument"),
         ("replay - --windwo 6h", {}, 2, "--window"),
         ("replay - --window 6", {}, 2, "--window '6' needs a number and a unit"),

@@ -10,6 +10,7 @@ from swaywatch.selection.overlap import rank_biased_overlap
 from swaywatch.selection.scenarios import Network, network_for
 from swaywatch.selection.spread import celf, rank_in_order
 from swaywatch.state.methods import Measure
+from swaywatch.state.snapshot import Graph
 from tests.support import reference
 from tests.support.graphs import graph_of, opinions_of
 
@@ -73,6 +74,12 @@ def test_the_leaderboard_of_a_scenario_weighs_each_listener():
     opinions = opinions_of([0.3, 0.9, 0.1, 0, 0], [0] * 5)
     network = network_for(Scenario.POSITIVE, graph_of(matrix), opinions, Measure.ATTENTION)
     assert leaderboard(network, 5).users.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("selector", [celf, leaderboard])
+def test_a_user_whose_links_all_weigh_nothing_is_no_seed(selector):
+    graph = Graph(np.array([0, 2, 3, 3]), np.array([1, 2, 2]), np.array([0, 0, 0.5]))
+    assert selector(Network(graph, None, Measure.PAPER), 3).users.tolist() == [1]
 
 
 def test_the_papers_spread_counts_a_listener_twice_and_is_not_monotone():

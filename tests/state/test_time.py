@@ -84,14 +84,45 @@ def test_a_jump_counts_once_later_events_bear_it_out():
 
 
 def test_old_events_mixed_in_do_not_stall_time():
-    assert Topic(A).send(A, 101, 1, 102, 1, 113, 1, 114, 1, 115)[-1] == 110
+    assert Topic(A).send(A, 101, 101, 101, 1, 102, 1, 113, 1, 114, 1, 115)[-1] == 110
 
 
-def test_sparse_partitions_bear_each_other_out():
+@pytest.mark.parametrize("stray", [400, 10**7])
+def test_a_stray_on_a_lagging_partition_does_not_make_it_look_caught_up(stray):
+    topic = Topic(A, B)
+    topic.send(A, 1, 500, 500, 500)
+    assert topic.send(B, 1, 2, 3, stray) == []
+
+
+def test_strays_at_the_ends_of_two_partitions_do_not_bear_each_other_out():
+    topic = Topic(A, B)
+    for partition in (A, B):
+        topic.send(partition, 1, 2, 3, 10**5)
+    assert topic.wait(100) == [10]
+
+
+def test_a_jump_that_is_spread_over_sparse_partitions_counts():
     topic = Topic(A, B, C)
     for partition in (A, B, C):
-        topic.send(partition, 1, 13)
-    assert topic.closed == {10: 3}
+        topic.send(partition, 1, 1, 1, 1005)
+    assert topic.wait(100) == [10, 20, 30, 40, 1010]
+
+
+def test_stragglers_before_a_silence_do_not_keep_the_last_window_open():
+    topic = Topic(A)
+    topic.send(A, 17, 18, 19, 21, 5, 5, 5, 5)
+    assert topic.wait(100)[-1] == 30
+
+
+def test_a_partition_of_undated_deletes_is_idle_and_they_wait_for_their_targets():
+    topic = Topic(A, B)
+    for _ in range(7):
+        topic.stream.accept(B, columns([{"kind": "delete", "ref": "spam"}]), topic.clock)
+        topic.send(A, 1, 15, 15, 15)
+        topic.wait(10)
+    assert list(topic.closed) == [10]
+    topic.stream.accept(A, columns([event(900, "like", "fan", "spammer", id="spam")]), topic.clock)
+    assert list(topic.stream.finish())[-1].graph.links == 0
 
 
 def test_an_empty_partition_holds_nothing_back_once_it_is_idle():

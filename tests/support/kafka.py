@@ -65,7 +65,7 @@ class Cluster:
 
     def partitions(self, topic):
         found = self.admin.list_topics(timeout=30).topics.get(topic)
-        return sum(each.leader >= 0 for each in found.partitions.values()) if found else 0
+        return len(found.partitions) if found else 0
 
     def send(self, topic, records, partition=-1):
         """Send bytes or dicts, and wait until the broker has them."""
