@@ -1,18 +1,18 @@
 import sys
 
-from benchmarks import ingest, memory, replay, window
+from benchmarks import ingest, memory, opinion, replay, window
 from tests.support.kafka import running_broker, why_no_broker
 
-WITH_BROKER = {"window": window.main, "ingest": ingest.main, "memory": memory.main}
+ON_FILES = {"opinion": opinion.main, "replay": replay.main}
+ON_KAFKA = {"window": window.main, "ingest": ingest.main, "memory": memory.main}
+KNOWN = [*ON_FILES, *ON_KAFKA]
 
-names = sys.argv[1:] or ["replay", *WITH_BROKER]
-if unknown := set(names) - {"replay", *WITH_BROKER}:
-    sys.exit(
-        f"No benchmark is named {unknown.pop()}: choose from replay, {', '.join(WITH_BROKER)}."
-    )
-if "replay" in names:
-    replay.main()
-if chosen := [WITH_BROKER[name] for name in names if name in WITH_BROKER]:
+names = sys.argv[1:] or KNOWN
+if unknown := set(names) - set(KNOWN):
+    sys.exit(f"No benchmark is named {unknown.pop()}: choose from {', '.join(KNOWN)}.")
+for name in filter(ON_FILES.__contains__, names):
+    ON_FILES[name]()
+if chosen := [ON_KAFKA[name] for name in names if name in ON_KAFKA]:
     if reason := why_no_broker():
         sys.exit(f"Cannot run the rest: {reason}.")
     with running_broker() as cluster:

@@ -1,6 +1,5 @@
 """`run --until-end` on a backlog, against a bare poll loop and against VADER alone."""
 
-import csv
 import subprocess
 import tempfile
 import time
@@ -12,6 +11,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from benchmarks import generated
 from benchmarks.report import compare
+from tests.support.accuracy import airline_tweets
 from tests.support.command import COMMAND
 from tests.support.data import AIRLINE, why_absent
 
@@ -33,8 +33,7 @@ def main(cluster):
     if reason := why_absent(AIRLINE):
         print(f"Skipped ingest with text: {reason}")
         return
-    with AIRLINE.open(encoding="utf-8") as file:
-        tweets = list(dict.fromkeys(row["text"] for row in csv.DictReader(file)))
+    tweets = dict.fromkeys(tweet["text"] for tweet in airline_tweets(AIRLINE))
     texts = [f"{tweet} #{copy}x" for copy in range(4) for tweet in tweets]
     event = {"time": generated.START_S, "kind": "reply", "target": "airline"}
     _fill(cluster, "text", [{**event, "actor": f"u{n}", "text": t} for n, t in enumerate(texts)])

@@ -1,13 +1,10 @@
 """The sentences here were written for these tests, and their labels are model-labelled."""
 
-import csv
-
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import mannwhitneyu
 
+from tests.support.accuracy import airline_tweets, aucs, net_opinion
 from tests.support.data import AIRLINE
 from tests.support.events import SCORER
 
@@ -117,14 +114,6 @@ def test_shares_are_a_mass_function(words):
 
 
 def test_net_opinion_separates_the_labelled_airline_tweets(needs):
-    with needs(AIRLINE).open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-    net = np.array([np.subtract(*SCORER(row["text"]) or (0, 0)) for row in rows])
-    labels = np.array([row["airline_sentiment"] for row in rows])
-
-    def auc(scores, wanted):
-        wins = mannwhitneyu(scores[wanted], scores[~wanted]).statistic
-        return wins / wanted.sum() / (~wanted).sum()
-
-    assert auc(net, labels == "positive") >= 0.87
-    assert auc(-net, labels == "negative") >= 0.77
+    positive, negative = aucs(airline_tweets(needs(AIRLINE)), net_opinion)
+    assert positive >= 0.87
+    assert negative >= 0.77

@@ -2,13 +2,11 @@
 
 import gzip
 import json
-from collections import defaultdict
-from statistics import mean
 
 import pytest
 
 from swaywatch.daemon import story
-from swaywatch.selection.choices import Scenario
+from tests.support.accuracy import conference_lists
 from tests.support.command import serving, swaywatch
 from tests.support.data import USER_2018, USER_2019
 from tests.support.events import event, lines
@@ -127,13 +125,6 @@ def test_too_many_links_stop_the_run_instead_of_being_sampled():
 
 @pytest.mark.parametrize("path", [USER_2018, USER_2019], ids=["2018", "2019"])
 def test_at_a_friendly_conference_scenarios_differ_and_detractors_are_rare(needs, path):
-    options = ("--window", "1d", "--hop", "6h", "--scenarios", ",".join(Scenario), "--json")
-    lists = defaultdict(list)
-    for message in messages(swaywatch("replay", needs(path), *options)):
-        lists[message["scenario"]].append(users(message))
-    assert mean(map(len, lists["negative"])) < 1
-    busy = [window for window, seeds in enumerate(lists["positive"]) if len(seeds) >= 10]
-    assert len(busy) > 10
-    for other in ("any", "positive-positive", "positive-negative"):
-        shared = (set(lists["positive"][at][:10]) & set(lists[other][at][:10]) for at in busy)
-        assert mean(map(len, shared)) < 9.5
+    detractors, shared = conference_lists(needs(path))
+    assert detractors < 1
+    assert max(shared.values()) < 0.95
