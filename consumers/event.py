@@ -44,14 +44,15 @@ class Kind(IntEnum):
 
 
 ACTION_KINDS = Kind.FOLLOW + 1
-KIND_BY_NAME = {kind.name.lower(): kind.value for kind in Kind}
+_KIND_BY_NAME = {kind.name.lower(): kind.value for kind in Kind}
 
 
 def _parse_kind(value: object) -> int:
-    kind = KIND_BY_NAME.get(value.strip().lower()) if isinstance(value, str) else None
-    if kind is None:
-        raise ValueError(f"is not one of {', '.join(KIND_BY_NAME)}")
-    return kind
+    if type(value) is str:
+        kind = _KIND_BY_NAME.get(value)
+        if kind is not None or (kind := _KIND_BY_NAME.get(value.strip().lower())) is not None:
+            return kind
+    raise ValueError(f"is not one of {', '.join(_KIND_BY_NAME)}")
 
 
 _Text = Annotated[bytes, Field(max_length=MAX_ID_BYTES)]

@@ -24,6 +24,10 @@ _IDIOM = re.compile(rf"\b(?:{'|'.join(lexicon.IDIOMS)})\b", re.IGNORECASE | re.A
 _IDIOM_OPENINGS = frozenset(tuple(phrase.split()[:2]) for phrase in lexicon.IDIOMS)
 _SENTENCE_ENDS = frozenset(".!?\n…")
 _CLAUSE_ENDS = _SENTENCE_ENDS | frozenset(",;:()") | {"but"} | lexicon.EMOJI.keys()
+_MODIFIERS = frozenset(
+    [*vader.NEGATE, *(booster.split()[0] for booster in vader.BOOSTER_DICT), "no", "least", "this"]
+)
+_IN_PHRASES = frozenset(" ".join(vader.SPECIAL_CASES).split())
 # "I like it" is praise; "things like this" is not.
 _LIKERS = frozenset("i we really also do don't didn't not they just still".split())
 _ALWAYS_MEANT = 2.5
@@ -81,7 +85,7 @@ class TextScorer:
             return (0.0, 0.0) if words else None
 
         praise = sum(valence for valence in valences if valence > 0)
-        blame = praise - sum(valences)
+        blame = sum(-valence for valence in valences if valence < 0)
         emphasis = self._vader._amplify_ep(text)
         praise, blame = praise + emphasis * (praise > blame), blame + emphasis * (blame > praise)
         scale = math.sqrt((praise + blame) ** 2 + _DOUBT + _DOUBT_PER_WORD * len(words))
@@ -94,7 +98,6 @@ class TextScorer:
             places = [place for place in places if lowered[place] not in lexicon.REGRETS]
         if not places:
             return []
-        shouts = not text.isupper()
         turn = lowered.index("but") if "but" in lowered else None
         valences = []
         for place in places:
@@ -107,30 +110,34 @@ class TextScorer:
             ):
                 continue
             else:
-                valence = self._in_clause(tokens, lowered, place, shouts)
+                valence = self._in_clause(tokens, lowered, place, text)
             # VADER's rule: what follows a "but" outweighs what came before it.
             valences.append(valence if turn is None else valence * (0.5 if place < turn else 1.5))
         return valences
 
-    def _in_clause(self, tokens: list[str], lowered: list[str], place: int, shouts: bool) -> float:
+    def _in_clause(self, tokens: list[str], lowered: list[str], place: int, text: str) -> float:
         """Weigh one word. VADER alone lets a "not" reach across commas and full stops."""
         start = place
         while start > max(place - 6, 0) and lowered[start - 1] not in _CLAUSE_ENDS:
             start -= 1
+        word, before = lowered[place], lowered[start:place]
         if lowered[place : place + 2] == ["kind", "of"]:
             return 0.0
-        clause = _Clause(tokens[start : place + 3], shouts)
-        valence: float = self._vader.sentiment_valence(0, clause, tokens[place], place - start, [])[
-            0
-        ]
-        if valence > 0 and lowered[place] in lexicon.ONLY_WHEN_DENIED:
+        valence: float = self._vader.lexicon[word]
+        # VADER's rules are slow, and most words have nothing near them that a rule looks for.
+        if word in _IN_PHRASES or tokens[place].isupper() or not _MODIFIERS.isdisjoint(before):
+            clause = _Clause(tokens[start : place + 3], is_cap_diff=not text.isupper())
+            [valence] = self._vader.sentiment_valence(0, clause, tokens[place], len(before), [])
+        if valence > 0 and word in lexicon.ONLY_WHEN_DENIED:
             return 0.0
-        if valence > 0 and not lexicon.UNREAL.isdisjoint(lowered[start:place]):
+        if valence > 0 and not lexicon.UNREAL.isdisjoint(before):
             valence *= _HEDGED
-        ending = next(
-            (token for token in lowered[place : place + 30] if token in _SENTENCE_ENDS), ""
-        )
-        return valence * _HEDGED if ending == "?" else valence
+        return valence * _HEDGED if "?" in text and _is_asked(lowered, place) else valence
+
+
+def _is_asked(lowered: list[str], place: int) -> bool:
+    endings = (token for token in lowered[place : place + 30] if token in _SENTENCE_ENDS)
+    return next(endings, "") == "?"
 
 
 def _is_in_a_name(tokens: list[str], place: int, text: str) -> bool:
