@@ -1,7 +1,9 @@
 PYTHON ?= python3
 PORT ?= 9092
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# The filter hides a remark that setuptools makes on every editable install of this layout.
+INSTALL := PYTHONWARNINGS="ignore:Editable installation" \
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: demo test check bench broker
 
@@ -23,14 +25,15 @@ broker:
 	@tests/broker/start $(PORT)
 
 .venv/.base: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(INSTALL) --editable .
+	@echo "Setting up .venv..." >&2
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) --editable .
 	@touch $@
 
 .venv/.dev: .venv/.base
-	$(INSTALL) --editable '.[dev]'
+	@$(INSTALL) --editable '.[dev]'
 	@touch $@
 
 .venv/.bench: .venv/.dev
-	$(INSTALL) --editable '.[bench]'
+	@$(INSTALL) --editable '.[bench]'
 	@touch $@

@@ -7,7 +7,7 @@ from benchmarks import generated
 from tests.support.command import serving
 from tests.support.kafka import wait_until
 
-_WINDOWS = 24
+_WINDOWS = 48
 _HOPS_PER_WINDOW = 6
 _POSTS_PER_HOP = 5000
 
@@ -27,7 +27,7 @@ def main(cluster):
             sent = 2 * _POSTS_PER_HOP * hops.stop
             wait_until(lambda n=sent: daemon.metric("swaywatch_events_total") >= n, "all is read")
             peaks.append(peak_megabytes(daemon.process.pid))
-    marks = ", ".join(f"{peaks[at - 1]:.0f} MB after {at}" for at in (8, 16, _WINDOWS))
+    marks = ", ".join(f"{peaks[at - 1]:.0f} MB after {at}" for at in (12, 24, _WINDOWS))
     print(f"Peak memory over {sent:,} new users: {marks} windows")
 
 

@@ -25,9 +25,12 @@ def _command(
     def invoke(config: str | None, files: tuple[str, ...] = (), **flags: Any) -> None:
         settings = load_settings(flags, config)
         start_logging(timestamps=name == "run")
-        # Collecting after every 700 new objects would scan each batch of records many times.
-        gc.set_threshold(100_000)
+        # What imports create lives for good, so the collector need never scan it. Its thresholds
+        # stay as they are: the Kafka client's reference cycles hold whole fetch buffers.
+        gc.disable()
         module = import_module(f"swaywatch.daemon.commands.{name}")
+        gc.freeze()
+        gc.enable()
         module.main(*(settings, files) if files else (settings,))
 
     parameters: list[click.Parameter] = [_flag(option) for option in options]

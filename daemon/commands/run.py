@@ -1,5 +1,6 @@
 """`swaywatch run`: the daemon."""
 
+import gc
 import logging
 import threading
 from contextlib import ExitStack, closing
@@ -45,6 +46,7 @@ def main(settings: Settings) -> None:
             ensure_outputs(admin, settings)
             offsets = _offsets(admin, settings, topics, from_now) if topics else None
             warm_up(settings)
+            gc.freeze()  # As with imports, what numba has loaded is never garbage.
             if offsets is None:
                 topics = _await_input(admin, settings.topic("events"), status, stop)
                 offsets = _offsets(admin, settings, topics, from_now)
