@@ -12,8 +12,8 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from benchmarks import generated
 from benchmarks.report import compare
 from tests.support.accuracy import airline_tweets
-from tests.support.command import COMMAND
-from tests.support.data import AIRLINE, why_absent
+from tests.support.command import COMMAND, swaywatch
+from tests.support.data import AIRLINE, HIGGS, why_absent
 
 _PARTITIONS = 6
 _RUNS = 3
@@ -21,15 +21,28 @@ _RUNS = 3
 
 def main(cluster):
     hops = generated.hops_of_links(500_000, generated.HOPS, seed=1)
-    # Within one hop, so that this times ingest; `window` times the closing of windows.
+    # All in one hop, so that this times ingest alone.
     records = list(generated.records(0, np.concatenate(hops)))
     _fill(cluster, "plain", records)
-    ours_s, bare_s = _medians(
-        lambda run: _time_daemon(cluster, "plain", run, len(records)),
-        lambda _: _time_bare_loop(cluster, "plain", len(records)),
-    )
-    compare(f"Ingest of {len(records):,} events", ours_s, "bare poll loop", bare_s, goal=0.5)
+    _against_bare_loop(cluster, "plain", len(records), "in one window")
+    if reason := why_absent(HIGGS):
+        print(f"Skipped ingest of Higgs: {reason}")
+    else:
+        swaywatch("feed", HIGGS, "--bootstrap", cluster.bootstrap, "--prefix", "higgs")
+        count = len(cluster.read("higgs.events"))
+        _against_bare_loop(cluster, "higgs.events", count, "of Higgs, publishing every hour")
+    _against_vader(cluster)
 
+
+def _against_bare_loop(cluster, topic, count, detail):
+    ours_s, bare_s = _medians(
+        lambda run: _time_daemon(cluster, topic, run, count),
+        lambda _: _time_bare_loop(cluster, topic, count),
+    )
+    compare(f"Ingest of {count:,} events {detail}", ours_s, "bare poll loop", bare_s, goal=0.5)
+
+
+def _against_vader(cluster):
     if reason := why_absent(AIRLINE):
         print(f"Skipped ingest with text: {reason}")
         return
@@ -54,20 +67,17 @@ def _medians(ours, peer):
 
 
 def _time_daemon(cluster, topic, run, count):
-    """Time from the log line that reading starts to the one that its window is published."""
+    """Time from the log line that reading starts to the summary, after the last window."""
     with tempfile.TemporaryDirectory() as state:
         command = [
             *(COMMAND, "run", "--until-end", "--bootstrap", cluster.bootstrap, "--topics", topic),
             *("--prefix", f"{topic}{run}", "--state", state, "--listen", "127.0.0.1:0"),
-            *generated.WINDOW_OPTIONS,
+            *("--window", "6h", "--hop", "1h"),
         ]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
             lines = [(time.perf_counter(), line) for line in daemon.stderr]
     assert f"{count:,} accepted" in lines[-1][1], lines
-    began, ended = (
-        next(at for at, line in lines if word in line) for word in ("Reading", "Published")
-    )
-    return ended - began
+    return lines[-1][0] - next(at for at, line in lines if "Reading" in line)
 
 
 def _time_bare_loop(cluster, topic, count):
