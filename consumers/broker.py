@@ -45,6 +45,7 @@ class Broker:
             auto_offset_reset="none",  # Offsets lost to retention must be seen, not skipped.
             fetch_max_wait_ms=POLL_MS,
             max_poll_records=5000,
+            max_partition_fetch_bytes=4 * 2**20,
             metrics_enabled=False,
         )
         consumer._cluster.config.update(_NO_AUTO_CREATE)

@@ -4,6 +4,7 @@ import math
 import re
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -22,6 +23,8 @@ LARGEST_IN_SECONDS = 10**11
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
+_LONGEST_TIME = 64
+_NOT_A_TIME = "is neither RFC 3339, such as 2026-07-10T09:25:33Z, nor a Unix time"
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND}
 _NUMBER = re.compile(r"\s*-?[0-9]{1,30}(\.[0-9]*)?\s*")
 _DURATION_PART = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?)\s*([dhms])\s*")
@@ -33,19 +36,24 @@ def now() -> int:
 
 def parse_time(value: object) -> int:
     """Read RFC 3339, or Unix seconds, milli-, micro- or nanoseconds. No zone means UTC."""
-    if type(value) is str:
-        if value[4:5] != "-" and (number := _NUMBER.fullmatch(value)):
-            return _from_unix(float(value) if number[1] else int(value))
-        try:
-            moment = datetime.fromisoformat(value.strip().upper())
-        except ValueError:
-            if value[16:19] == ":60":  # Unix time has no leap seconds.
-                return parse_time(f"{value[:17]}59{value[19:]}")
-        else:
-            return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
-    elif type(value) is int or (type(value) is float and math.isfinite(value)):
+    if type(value) is str and len(value) <= _LONGEST_TIME:
+        return _from_text(value)
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
         return _from_unix(value)
-    raise ValueError("is neither RFC 3339, such as 2026-07-10T09:25:33Z, nor a Unix time")
+    raise ValueError(_NOT_A_TIME)
+
+
+@lru_cache(1024)  # A busy stream has many events to the second.
+def _from_text(text: str) -> int:
+    if text[4:5] != "-" and (number := _NUMBER.fullmatch(text)):
+        return _from_unix(float(text) if number[1] else int(text))
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+    except ValueError:
+        if text[16:19] == ":60":  # Unix time has no leap seconds.
+            return _from_text(f"{text[:17]}59{text[19:]}")
+        raise ValueError(_NOT_A_TIME) from None
+    return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
 
 
 def _from_unix(number: float) -> int:
