@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 Int32s = NDArray[np.int32]
+Vectors = NDArray[np.float32]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -5,7 +5,7 @@ class SwaywatchError(Exception):
     exit_status = 1
 
 
-class UsageError(SwaywatchError):
+class UsageError(SwaywatchError, ValueError):
     """A wrong option, or input with nothing usable in it."""
 
     exit_status = 2

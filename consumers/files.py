@@ -11,9 +11,10 @@ import numpy as np
 from swaywatch.consumers.batch import Batch, Events, Origin, Rejection
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import MAX_RECORD_BYTES, Kind, quote
-from swaywatch.consumers.lines import STANDARD_INPUT, Block, DamagedFileError, read_blocks
+from swaywatch.consumers.lines import Block, DamagedFileError, name_of, read_blocks
 from swaywatch.consumers.readers.canonical import Scorer, read_canonical
-from swaywatch.consumers.readers.edge_list import COMMENT_MARKS, read_higgs, read_snap
+from swaywatch.consumers.readers.edge_list import read_higgs, read_snap
+from swaywatch.consumers.readers.rows import COMMENT_MARKS
 from swaywatch.consumers.times import NO_TIME, now
 
 _LOOKS_LIKE = {
@@ -37,7 +38,7 @@ class FileReader:
 
     def batches(self, path: str) -> Iterator[Batch]:
         """Yield a file's batches in file order."""
-        origin = Origin("standard input" if path == STANDARD_INPUT else path)
+        origin = Origin(name_of(path))
         damage: list[Rejection] = []
 
         def whole_blocks() -> Iterator[Block]:

@@ -36,6 +36,10 @@ class DamagedFileError(Exception):
         self.line = line
 
 
+def name_of(path: str) -> str:
+    return "standard input" if path == STANDARD_INPUT else path
+
+
 def read_blocks(path: str, on_progress: Callable[[int], None]) -> Iterator[Block]:
     """Yield the file's lines, and report each further stretch of its bytes as it is read.
 

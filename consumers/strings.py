@@ -66,6 +66,9 @@ class Strings:
     def lengths(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
 
+    def cell(self, row: int | np.integer) -> bytes:
+        return self.data[self.offsets[row] : self.offsets[row + 1]].tobytes()
+
     def cells(self) -> list[bytes]:
         data = self.data.tobytes()
         return [data[start:end] for start, end in pairwise(self.offsets.tolist())]

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
@@ -13,17 +14,26 @@ from swaywatch.daemon.settings import OPTIONS, flag, load_settings
 from swaywatch.daemon.terminal import printable, start_logging
 
 _WINDOW = ("window", "hop", "post_memory", "max_links")
-_SELECTION = ("k", "selectors", "scenarios", "measure", "opinion")
+_SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "random_seed")
+_SELECTION = (*_SELECTORS, "scenarios", "opinion")
+_GRAPH = ("undirected", "weighted", "evaluate", "runs", "max_links")
+_ALL_METHODS = {"selectors": "celf,rbneim"}
 _FILES = ("format", "kind")
 _KAFKA = ("bootstrap", "prefix")
 _DAEMON = ("topics", "start", "until_end", "state", "listen", "grace", "idle")
+_FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
 
 
 def _command(
-    name: str, summary: str, options: tuple[str, ...], files: bool = False
+    name: str,
+    summary: str,
+    options: tuple[str, ...],
+    argument: click.Argument | None = None,
+    defaults: Mapping[str, str] = {},
 ) -> click.Command:
-    def invoke(config: str | None, files: tuple[str, ...] = (), **flags: Any) -> None:
-        settings = load_settings(flags, config)
+    def invoke(config: str | None, **flags: Any) -> None:
+        given = [flags.pop("given")] if argument else []
+        settings = load_settings(flags, config, defaults)
         start_logging(timestamps=name == "run")
         # What imports create lives for good, so the collector need never scan it. Its thresholds
         # stay as they are: the Kafka client's reference cycles hold whole fetch buffers.
@@ -31,19 +41,19 @@ def _command(
         module = import_module(f"swaywatch.daemon.commands.{name}")
         gc.freeze()
         gc.enable()
-        module.main(*(settings, files) if files else (settings,))
+        module.main(settings, *given)
 
-    parameters: list[click.Parameter] = [_flag(option) for option in options]
+    parameters: list[click.Parameter] = [_flag(option, defaults) for option in options]
     parameters.append(click.Option(["--config"], metavar="FILE", help="A TOML file of options."))
-    if files:
-        parameters.append(click.Argument(["files"], nargs=-1, required=True, metavar="FILE..."))
+    if argument:
+        parameters.append(argument)
     epilog = "Each option is also a SWAYWATCH_* variable, such as SWAYWATCH_K=20."
     return click.Command(name, callback=invoke, params=parameters, help=summary, epilog=epilog)
 
 
-def _flag(name: str) -> click.Option:
+def _flag(name: str, defaults: Mapping[str, str]) -> click.Option:
     field = OPTIONS[name]
-    default = f" Default: {field.default}." if field.default else ""
+    default = f" Default: {defaults.get(name, field.default)}." if field.default else ""
     return click.Option(
         [flag(name), name],
         is_flag=field.title is None,
@@ -63,23 +73,31 @@ cli = click.version_option(package_name="swaywatch")(
                 "demo",
                 "Find the influencers planted in a generated campaign.",
                 (*_SELECTION, "json", "serve", "listen"),
+                defaults=_ALL_METHODS,
             ),
             _command(
                 "replay",
                 "Run files (or -) through the engine and print the last window.",
                 (*_WINDOW, *_SELECTION, *_FILES, "grace", "json"),
-                files=True,
+                _FILE_ARGUMENTS,
             ),
             _command(
                 "run",
                 "Read events from Kafka and publish seed sets and metrics.",
                 (*_KAFKA, *_WINDOW, *_SELECTION, *_DAEMON),
+                defaults=_ALL_METHODS,
+            ),
+            _command(
+                "select",
+                "Choose the seeds of a static graph, in which `u v` means that u sways v.",
+                (*_SELECTORS, *_GRAPH, "json"),
+                click.Argument(["given"], metavar="GRAPH"),
             ),
             _command(
                 "feed",
                 "Send files (or -) to the events topic.",
                 (*_KAFKA, *_FILES, "partitions", "speed"),
-                files=True,
+                _FILE_ARGUMENTS,
             ),
             _command(
                 "tail",

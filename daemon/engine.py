@@ -31,16 +31,22 @@ class Sink(Protocol):
 
 class Engine:
     def __init__(
-        self, settings: Settings, sink: Sink, status: Status, stop: Event | None = None
+        self,
+        settings: Settings,
+        sink: Sink,
+        status: Status,
+        stop: Event | None = None,
+        live: bool = False,
     ) -> None:
         self._max_links = settings.max_links
         self._sink = sink
         self._status = status
         self._stop = stop or Event()
         self._stream = Stream(windowing_for(settings), settings.measure, settings.opinion)
-        self._scheduler = Scheduler(
-            settings.selectors, settings.scenarios, settings.k, status.durations
-        )
+        self._scheduler = Scheduler(settings, status, live)
+
+    def close(self) -> None:
+        self._scheduler.close()
 
     def resume(self, published: Sequence[SeedSet]) -> None:
         """Go on from an earlier run's last sets. The windows up to them are only rebuilt."""
@@ -49,16 +55,18 @@ class Engine:
         self._status.note_published([each for each in published if each.key in asked])
 
     def run(self, source: Source) -> None:
-        """Work until the source ends or `stop` is set. A window in hand is finished first."""
+        """Work until the source ends or `stop` is set. A stop lets only quick selectors finish."""
         stream = self._stream
         while not self._stop.is_set():
             crowded = stream.intake.rows_waiting > _ROWS_WAITING_BEFORE_PAUSE
             poll = source.poll(stream.watermarks.ahead() if crowded else ())
             if poll is None:
-                self._publish(stream.finish())
+                self._select(stream.finish())
+                self._publish(self._scheduler.drain(self._stop))
                 return
             self._take_in(poll)
-            self._publish(stream.close_due())
+            self._select(stream.close_due())
+            self._publish(self._scheduler.finished())
 
     def _take_in(self, poll: Poll) -> None:
         stream, now_s = self._stream, time.monotonic()
@@ -72,16 +80,20 @@ class Engine:
         if poll.drained is not None:
             stream.watermarks.excuse_idle(poll.drained, poll.asked_at_s, now())
 
-    def _publish(self, snapshots: Iterable[Snapshot]) -> None:
+    def _select(self, snapshots: Iterable[Snapshot]) -> None:
         for snapshot in snapshots:
+            self._publish(self._scheduler.drain(self._stop))
+            if self._stop.is_set():
+                return
             if snapshot.graph.links > self._max_links:
                 raise SwaywatchError(
                     f"The window ending {format_time(snapshot.end)} has {snapshot.graph.links:,} "
                     f"links, more than --max-links ({self._max_links:,}): raise that limit if "
                     "memory allows, or shorten --window."
                 )
-            for sets in self._scheduler.select(snapshot):
-                self._sink.publish(sets)
-                self._status.note_published(sets)
-            if self._stop.is_set():
-                return
+            self._publish(self._scheduler.select(snapshot))
+
+    def _publish(self, transactions: Iterable[Sequence[SeedSet]]) -> None:
+        for sets in transactions:
+            self._sink.publish(sets)
+            self._status.note_published(sets)

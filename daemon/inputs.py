@@ -9,7 +9,7 @@ from swaywatch.consumers.batch import Batch, Events
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import Kind
 from swaywatch.consumers.files import FileReader
-from swaywatch.consumers.lines import STANDARD_INPUT
+from swaywatch.consumers.lines import STANDARD_INPUT, name_of
 from swaywatch.consumers.readers.canonical import Scorer
 from swaywatch.consumers.times import NO_TIME
 from swaywatch.daemon.settings import Settings
@@ -41,5 +41,5 @@ def load(paths: Sequence[str], reader: FileReader, report: Callable[[Batch], Non
 
 
 def nothing_usable(paths: Sequence[str]) -> UsageError:
-    names = ", ".join("standard input" if path == STANDARD_INPUT else path for path in paths)
+    names = ", ".join(map(name_of, paths))
     return UsageError(f"There is no usable event in {names}.")

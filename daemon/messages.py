@@ -1,10 +1,14 @@
-"""The seed set, as subscribers receive it."""
+"""Seed sets, as subscribers and scripts receive them."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from swaywatch.consumers.times import parse_time
+
+Value = TypeVar("Value")
+Omissible = Annotated[Value | None, Field(exclude_if=lambda value: value is None)]
+"""A field that only some selectors have."""
 
 
 class _Part(BaseModel):
@@ -35,6 +39,7 @@ class Seed(_Part):
     gain: float
     audience: int
     opinion: Opinion | None
+    role: Omissible[str] = None
 
 
 class Change(_Part):
@@ -55,6 +60,7 @@ class SeedSet(_Part):
     partial: bool
     graph: GraphSize
     spread: float
+    guarantee: Omissible[float] = None
     seeds: list[Seed]
     shift: Change | None
 
@@ -65,6 +71,30 @@ class SeedSet(_Part):
     @property
     def end(self) -> int:
         return parse_time(self.window.end)
+
+
+class Simulated(_Part):
+    model: str
+    runs: int
+    mean: float
+    error: float
+
+
+class Seconds(_Part):
+    load: float
+    select: float
+
+
+class StaticSeeds(_Part):
+    """What `select` prints for each selector."""
+
+    selector: str
+    graph: GraphSize
+    spread: float
+    guarantee: Omissible[float] = None
+    simulated: Omissible[Simulated] = None
+    seeds: list[Seed]
+    seconds: Seconds
 
 
 def key_of(campaign: str, selector: str, scenario: str) -> str:

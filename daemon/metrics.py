@@ -19,6 +19,7 @@ def registry_for(status: Status) -> CollectorRegistry:
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
     registry.register(status.durations)
+    registry.register(status.skips)
     registry.register(_StatusCollector(status))
     return registry
 

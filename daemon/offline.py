@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 
 from swaywatch.consumers.batch import Events, Rejection
 from swaywatch.consumers.memory import MemorySource
@@ -32,8 +33,11 @@ class Printer:
 def run_offline(events: Events, settings: Settings, status: Status) -> None:
     """Print every message as JSON, or the last window as tables."""
     json_on_screen = settings.as_json and sys.stdout.isatty()
-    with progress("Selecting", len(events), wanted=not json_on_screen) as advance:
-        Engine(settings, Printer(settings.as_json), status).run(MemorySource(events, advance))
+    with (
+        progress("Selecting", len(events), wanted=not json_on_screen) as advance,
+        closing(Engine(settings, Printer(settings.as_json), status)) as engine,
+    ):
+        engine.run(MemorySource(events, advance))
     log.info(status.summary())
     if not settings.as_json:
         from swaywatch.daemon.tables import print_tables

@@ -1,37 +1,47 @@
-"""Runs the selectors on each snapshot, and words their rankings as seed sets."""
+"""Decides which selector runs on which window, and in what order their sets go out."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import product
+from threading import Event
 
-from prometheus_client import Histogram
-
-from swaywatch.consumers.times import NO_TIME, format_time
-from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span, key_of
+from swaywatch.consumers.times import NO_TIME
+from swaywatch.daemon.lanes import Done, Job, Lane, timed_selection
+from swaywatch.daemon.messages import SeedSet, key_of
+from swaywatch.daemon.seed_sets import Composer
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+from swaywatch.daemon.workers import Worker
 from swaywatch.selection.choices import Scenario, SelectorName
-from swaywatch.selection.overlap import rank_biased_overlap
-from swaywatch.selection.scenarios import Network, network_for
+from swaywatch.selection.scene import Scene
 from swaywatch.selection.selectors import SELECTORS
-from swaywatch.selection.spread import Ranking
 from swaywatch.state.snapshot import Snapshot
-
-_DECIMALS = 6
 
 
 class Scheduler:
-    def __init__(
-        self,
-        selectors: Sequence[SelectorName],
-        scenarios: Sequence[Scenario],
-        k: int,
-        durations: Histogram,
-    ) -> None:
-        self._selectors = sorted(selectors, key=lambda name: name is not SelectorName.CELF)
-        self._scenarios = scenarios
-        self._k = k
-        self._durations = durations
-        self._previous: dict[str, list[str]] = {}
+    """Live, slow selectors publish when they are ready, and skip the windows they are late for.
+
+    On finite input they skip none, and each window's sets go out in one fixed order.
+    """
+
+    def __init__(self, settings: Settings, status: Status, live: bool) -> None:
+        self._settings = settings
+        self._status = status
+        self._live = live
+        names = sorted(settings.selectors, key=lambda name: name is not SelectorName.CELF)
+        self._quick = [name for name in names if not SELECTORS[name].slow]
+        self._lanes = {
+            name: Lane(name, settings.for_selectors(), Worker(), status, may_skip=live)
+            for name in names
+            if SELECTORS[name].slow
+        }
+        for name in names:
+            status.skips.labels(name)
+        self._composer = Composer()
         self._published_until: dict[str, int] = {}
+
+    def close(self) -> None:
+        for lane in self._lanes.values():
+            lane.close()
 
     def resume(self, published: Sequence[SeedSet]) -> None:
         """Go on from the sets that an earlier run published last.
@@ -39,93 +49,65 @@ class Scheduler:
         A rebuilt window can differ from the published one, and subscribers saw the latter.
         """
         for seed_set in published:
-            self._previous[seed_set.key] = [seed.user for seed in seed_set.seeds]
+            self._composer.follow(seed_set)
             self._published_until[seed_set.key] = seed_set.end
 
     def keys(self, campaign: str) -> set[str]:
-        return {key_of(campaign, *each) for each in product(self._selectors, self._scenarios)}
+        asked = product(self._settings.selectors, self._settings.scenarios)
+        return {key_of(campaign, *each) for each in asked}
 
     def select(self, snapshot: Snapshot) -> Iterator[list[SeedSet]]:
-        """Yield each selector's sets as soon as they are ready, CELF's first."""
-        if forgotten := set(snapshot.forgotten.decode()):
-            for users in self._previous.values():
-                users[:] = [user for user in users if user not in forgotten]
+        """Yield the quick selectors' sets, CELF's first, and set the slow ones going.
 
+        On finite input, `drain` comes first.
+        """
+        if forgotten := set(snapshot.forgotten.decode()):
+            self._composer.forget(forgotten)
+            for lane in self._lanes.values():
+                lane.forget(forgotten)
+
+        for name in self._quick:
+            if due := self._due(snapshot, name):
+                outcome, seconds = timed_selection(name, _scene(snapshot, due), self._settings, {})
+                self._status.durations.labels(name).observe(seconds)
+                yield self._sets(name, Done(snapshot, outcome))
+        yield from self.finished()
+        for name, lane in self._lanes.items():
+            due = self._due(snapshot, name)
+            # A finite run learns from published windows too, to go on as an unbroken one would.
+            if due or (SELECTORS[name].learns and not self._live):
+                lane.offer(Job(snapshot, _scene(snapshot, due)))
+
+    def finished(self) -> Iterator[list[SeedSet]]:
+        """Yield what the slow selectors have ready. On finite input, that waits for `drain`."""
+        if self._live:
+            for name in self._lanes:
+                yield from self._collect(name, wait_s=0)
+
+    def drain(self, stop: Event) -> Iterator[list[SeedSet]]:
+        """On finite input, wait for each slow selector in turn."""
+        for name, lane in self._lanes.items():
+            while lane.busy and not (self._live or stop.is_set()):
+                yield from self._collect(name, wait_s=0.2)
+
+    def _collect(self, name: SelectorName, wait_s: float) -> Iterator[list[SeedSet]]:
+        if (done := self._lanes[name].collect(wait_s)) and (sets := self._sets(name, done)):
+            yield sets
+
+    def _due(self, snapshot: Snapshot, name: SelectorName) -> list[Scenario]:
         # The past is not filled in for a selector or scenario that is new in this run.
         if snapshot.end < max(self._published_until.values(), default=NO_TIME):
-            return
+            return []
+        return [
+            scenario
+            for scenario in self._settings.scenarios
+            if self._published_until.get(key_of(snapshot.campaign, name, scenario)) != snapshot.end
+        ]
 
-        @cache
-        def network(scenario: Scenario) -> Network:
-            return network_for(scenario, snapshot.graph, snapshot.opinions, snapshot.measure)
-
-        for name in self._selectors:
-            due = [
-                scenario
-                for scenario in self._scenarios
-                if self._published_until.get(key_of(snapshot.campaign, name, scenario))
-                != snapshot.end
-            ]
-            if not due:
-                continue
-            with self._durations.labels(name).time():
-                rankings = {each: SELECTORS[name](network(each), self._k) for each in due}
-            yield [self._seed_set(snapshot, name, *ranked) for ranked in rankings.items()]
-
-    def _seed_set(
-        self, snapshot: Snapshot, selector: str, scenario: str, ranking: Ranking
-    ) -> SeedSet:
-        key, end = key_of(snapshot.campaign, selector, scenario), format_time(snapshot.end)
-        seeds = _seeds(snapshot, ranking)
-        users = [seed.user for seed in seeds]
-        previous, self._previous[key] = self._previous.get(key), users
-        return SeedSet(
-            id=f"{key}/{end}/partial" if snapshot.partial else f"{key}/{end}",
-            campaign=snapshot.campaign,
-            selector=selector,
-            scenario=scenario,
-            measure=snapshot.measure,
-            window=Span(start=format_time(snapshot.start), end=end),
-            warming_up=snapshot.warming_up,
-            partial=snapshot.partial,
-            graph=GraphSize(
-                users=snapshot.linked_users, links=snapshot.graph.links, events=snapshot.events
-            ),
-            spread=round(float(ranking.gains.sum()), _DECIMALS),
-            seeds=seeds,
-            shift=None if previous is None else _change(previous, users),
-        )
+    def _sets(self, name: SelectorName, done: Done) -> list[SeedSet]:
+        rankings = done.outcome.rankings.items()
+        return [self._composer.seed_set(done.snapshot, name, *ranked) for ranked in rankings]
 
 
-def _seeds(snapshot: Snapshot, ranking: Ranking) -> list[Seed]:
-    users, offsets = ranking.users, snapshot.graph.offsets
-    opinions = snapshot.opinions.take(users)
-    rows = zip(
-        snapshot.ids.take(users).decode(),
-        snapshot.names_of(users),
-        ranking.gains.round(_DECIMALS).tolist(),
-        (offsets[users + 1] - offsets[users]).tolist(),
-        map(_opinion, opinions.positive.tolist(), opinions.negative.tolist(), opinions.messages),
-        strict=True,
-    )
-    return [
-        Seed(rank=rank, user=user, name=name, gain=gain, audience=audience, opinion=opinion)
-        for rank, (user, name, gain, audience, opinion) in enumerate(rows, start=1)
-    ]
-
-
-def _opinion(positive: float, negative: float, messages: int) -> Opinion | None:
-    if not messages:
-        return None
-    positive, negative = round(positive, _DECIMALS), round(negative, _DECIMALS)
-    unknown = round(max(0.0, 1.0 - positive - negative), _DECIMALS)
-    return Opinion(positive=positive, negative=negative, unknown=unknown)
-
-
-def _change(before: list[str], after: list[str]) -> Change:
-    stayed = set(before) & set(after)
-    return Change(
-        entered=[user for user in after if user not in stayed],
-        exited=[user for user in before if user not in stayed],
-        overlap=round(rank_biased_overlap(before, after), _DECIMALS),
-    )
+def _scene(snapshot: Snapshot, scenarios: Sequence[Scenario]) -> Scene:
+    return Scene(snapshot.ids, snapshot.graph, snapshot.opinions, snapshot.measure, scenarios)

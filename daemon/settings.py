@@ -3,24 +3,21 @@
 import os
 import re
 import tomllib
-from collections.abc import Collection, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
-    Field,
     ValidationError,
 )
 
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.times import parse_duration
 from swaywatch.selection.choices import Scenario, SelectorName
-from swaywatch.state.methods import Measure, OpinionModel
+from swaywatch.selection.options import SelectionOptions, Word, complaint_of, option, unknown_key
+from swaywatch.state.methods import OpinionModel
 
 Item = TypeVar("Item")
 
@@ -31,10 +28,6 @@ def _split(value: object) -> object:
         if isinstance(value, str)
         else value
     )
-
-
-def _fold(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _topic_name(name: str) -> str:
@@ -57,63 +50,56 @@ def _distinct(items: list[Any]) -> list[Any]:
 
 
 Duration = Annotated[int, BeforeValidator(lambda value: parse_duration(str(value)))]
-Word = Annotated[Item, BeforeValidator(_fold)]
 Several = Annotated[list[Item], BeforeValidator(_split), AfterValidator(_distinct)]
 TopicName = Annotated[str, AfterValidator(_topic_name)]
 Address = Annotated[str, AfterValidator(_address)]
 
 
-def _option(default: object, placeholder: str | None, description: str, **limits: Any) -> Any:
-    """Describe an option. One with no placeholder is a switch."""
-    return Field(default, title=placeholder, description=description, **limits)
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, validate_default=True)
-
-    window: Duration | None = _option(
+class Settings(SelectionOptions):
+    window: Duration | None = option(
         None, "DURATION", "How far back a seed set looks. Default: 6h, or to fit the files."
     )
-    hop: Duration | None = _option(
+    hop: Duration | None = option(
         None, "DURATION", "How often a window closes. Default: a 24th of the window."
     )
-    grace: Duration = _option("30s", "DURATION", "How far out of order a partition may run.")
-    idle: Duration = _option("60s", "DURATION", "How long a silent partition holds windows back.")
-    post_memory: Duration | None = _option(
+    grace: Duration = option("30s", "DURATION", "How far out of order a partition may run.")
+    idle: Duration = option("60s", "DURATION", "How long a silent partition holds windows back.")
+    post_memory: Duration | None = option(
         None, "DURATION", "How long posts are known after the window. Default: three windows."
     )
-    max_links: int = _option(20_000_000, "N", "Stop if a window has more links.", ge=1)
+    max_links: int = option(20_000_000, "N", "Stop if a window has more links.", ge=1)
 
-    k: int = _option(50, "N", "Seeds per set, at most.", ge=1)
-    selectors: Several[Word[SelectorName]] = _option(
+    selectors: Several[Word[SelectorName]] = option(
         "celf", "A,B", f"Any of {', '.join(SelectorName)}."
     )
-    scenarios: Several[Word[Scenario]] = _option(
+    scenarios: Several[Word[Scenario]] = option(
         "any,positive,negative", "A,B", f"Any of {', '.join(Scenario)}."
     )
-    measure: Word[Measure] = _option("attention", "NAME", "Link influence: attention or paper.")
-    opinion: Word[OpinionModel] = _option("belief", "NAME", "Opinion: belief or probability.")
+    opinion: Word[OpinionModel] = option("belief", "NAME", "Opinion: belief or probability.")
 
-    format: Word[Literal["events", "higgs", "snap"]] | None = _option(
+    format: Word[Literal["events", "higgs", "snap"]] | None = option(
         None, "NAME", "events, higgs or snap. Default: from each file's first lines."
     )
-    kind: Word[Literal["repost", "reply", "quote", "mention", "like", "follow"]] = _option(
+    kind: Word[Literal["repost", "reply", "quote", "mention", "like", "follow"]] = option(
         "mention", "KIND", "The action that each row of a snap list stands for."
     )
 
-    bootstrap: Several[Address] | None = _option(None, "HOST:PORT", "Kafka brokers. Required.")
-    prefix: TopicName = _option("swaywatch", "NAME", "Starts the names of topics and groups.")
-    topics: Several[TopicName] | None = _option(
+    undirected: bool = option(False, None, "Add the reverse of each link.")
+    weighted: bool = option(False, None, "Read the third column as the link's probability.")
+
+    bootstrap: Several[Address] | None = option(None, "HOST:PORT", "Kafka brokers. Required.")
+    prefix: TopicName = option("swaywatch", "NAME", "Starts the names of topics and groups.")
+    topics: Several[TopicName] | None = option(
         None, "A,B", "Input topics that exist already. Default: PREFIX.events."
     )
-    start: Word[Literal["beginning", "now"]] = _option(
+    start: Word[Literal["beginning", "now"]] = option(
         "beginning", "WHERE", "Where a first start reads from: beginning or now."
     )
-    until_end: bool = _option(False, None, "Stop at the end offsets seen at start.")
-    state: Path | None = _option(None, "DIR", "State folder. Default: under the user's own.")
-    listen: Address = _option("127.0.0.1:9464", "HOST:PORT", "Where to serve metrics and health.")
-    partitions: int = _option(6, "N", "Partitions of the topic, if it is new.", ge=1, le=10_000)
-    speed: float | None = _option(
+    until_end: bool = option(False, None, "Stop at the end offsets seen at start.")
+    state: Path | None = option(None, "DIR", "State folder. Default: under the user's own.")
+    listen: Address = option("127.0.0.1:9464", "HOST:PORT", "Where to serve metrics and health.")
+    partitions: int = option(6, "N", "Partitions of the topic, if it is new.", ge=1, le=10_000)
+    speed: float | None = option(
         None,
         "FACTOR",
         "Event seconds per second. Default: full speed.",
@@ -121,8 +107,12 @@ class Settings(BaseModel):
         allow_inf_nan=False,
     )
 
-    as_json: bool = _option(False, None, "Print every message as JSON, one a line.", alias="json")
-    serve: bool = _option(False, None, "Keep serving metrics and seeds afterwards.")
+    as_json: bool = option(False, None, "Print every message as JSON, one a line.", alias="json")
+    serve: bool = option(False, None, "Keep serving metrics and seeds afterwards.")
+
+    def for_selectors(self) -> SelectionOptions:
+        """Return no more than a worker needs to know."""
+        return SelectionOptions(**self.model_dump(include=set(SelectionOptions.model_fields)))
 
     def topic(self, suffix: str) -> str:
         return f"{self.prefix}.{suffix}"
@@ -140,15 +130,16 @@ def flag(name: str) -> str:
     return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
 
 
-def load_settings(flags: Mapping[str, object], config: str | None) -> Settings:
+def load_settings(
+    flags: Mapping[str, object], config: str | None, defaults: Mapping[str, object] | None = None
+) -> Settings:
     """Settle a command's options, which are the keys of `flags`; None is a flag not given.
 
     A flag overrides a variable, which overrides the config file. One file serves all commands.
     """
     config = config or os.environ.get("SWAYWATCH_CONFIG")
     in_file = _read_config(config) if config else {}
-    values: dict[str, object] = {}
-    sources: dict[str, str] = {}
+    values = dict(defaults or {})
     for name, given in flags.items():
         variable = f"SWAYWATCH_{name.upper()}"
         for value, source in (
@@ -157,14 +148,24 @@ def load_settings(flags: Mapping[str, object], config: str | None) -> Settings:
             (given, flag(name)),
         ):
             if value is not None:
-                values[name], sources[name] = value, source
+                values[name] = _laid_over(values.get(name), name, value, source)
+    return Settings.model_validate(values)
+
+
+def _laid_over(earlier: object, name: str, value: object, source: str) -> object:
+    """Check a value. It replaces the earlier one, except that tables merge key by key."""
     try:
-        return Settings.model_validate(values)
+        checked = Settings.model_validate({name: value}).model_dump(exclude_unset=True)
     except ValidationError as error:
-        problem = error.errors()[0]
-        complaint = re.sub(r"^(Value error,|Input) ", "", problem["msg"]).partition(", unable")[0]
-        source = sources[str(problem["loc"][0])]
-        raise UsageError(f"{source} {problem['input']!r} {complaint}.") from None
+        raise UsageError(complaint_of(error, source)) from None
+    (table,) = checked.values()
+    return (
+        earlier | table
+        if isinstance(earlier, dict)
+        else table
+        if isinstance(table, dict)
+        else value
+    )
 
 
 def _read_config(path: str) -> dict[str, object]:
@@ -176,12 +177,5 @@ def _read_config(path: str) -> dict[str, object]:
         raise UsageError(f"{path} is not TOML in UTF-8: {error}.") from None
     values = {key.replace("-", "_"): value for key, value in table.items()}
     for key in values.keys() - OPTIONS.keys():
-        nearest = _nearest(key, OPTIONS)
-        raise UsageError(
-            f"{path} has the unknown key {key!r}; the nearest known one is {nearest!r}."
-        )
+        raise UsageError(f"{path} {unknown_key(key, OPTIONS)}.")
     return values
-
-
-def _nearest(word: str, known: Collection[str]) -> str:
-    return get_close_matches(word.lower(), known, n=1, cutoff=0)[0]

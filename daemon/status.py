@@ -1,11 +1,13 @@
 """What the program has done so far. One thread writes it, and any may read it."""
 
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+import prometheus_client
 from prometheus_client import Histogram
 
 from swaywatch.consumers.batch import Batch
@@ -41,6 +43,13 @@ class Status:
             buckets=(0.001, 0.01, 0.05, 0.25, 1, 5, 30, 120, 600),
             registry=None,
         )
+        self.skips = prometheus_client.Counter(
+            "swaywatch_selections_skipped",
+            "Windows for which a slow selector published nothing.",
+            ["selector"],
+            registry=None,
+        )
+        self._skip_logged_at_s: dict[str, float] = {}
         self._skipped: Counter[str] = Counter()
         self._minute = (time.monotonic(), 0)
 
@@ -60,6 +69,13 @@ class Status:
         if logged <= _LOGGED_REJECTIONS_PER_MINUTE < logged + len(batch.rejections):
             log.warning("More records are rejected; for a minute they are only counted.")
         self._minute = since_s, logged + len(batch.rejections)
+
+    def note_skip(self, selector: str, reason: str | None) -> None:
+        """Count a skipped window, and give the reason once a minute at most."""
+        self.skips.labels(selector).inc()
+        if reason and time.monotonic() - self._skip_logged_at_s.get(selector, -math.inf) >= 60:
+            self._skip_logged_at_s[selector] = time.monotonic()
+            log.warning("%s skips ahead: %s.", selector, reason)
 
     def note_published(self, sets: Sequence[SeedSet]) -> None:
         self.latest = {**self.latest, **{seed_set.key: seed_set for seed_set in sets}}

@@ -1,6 +1,6 @@
 """Seed sets as tables for people."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from rich import box
@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from swaywatch.daemon.messages import Opinion, Seed, SeedSet
+from swaywatch.daemon.messages import Opinion, Seed, SeedSet, StaticSeeds
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import printable
 from swaywatch.selection.choices import Scenario
@@ -24,21 +24,54 @@ _TITLES: dict[str, str] = {
 
 
 def print_tables(sets: Iterable[SeedSet], settings: Settings) -> None:
-    """Show the top of each set, or as many rows as -k asks for."""
-    rows = settings.k if "k" in settings.model_fields_set else _DEFAULT_ROWS
-    console = Console(highlight=False, markup=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 2000  # A file or pipe gets each id whole, on one line.
+    console = _console()
     for heading, group in groupby(sets, _heading):
         console.print(heading, style="bold")
         for seed_set in group:
-            title = Text(f"\n{_TITLES.get(seed_set.scenario, seed_set.scenario)}", "bold cyan")
-            detail = f"  {printable(seed_set.key)}, spread {seed_set.spread:,.1f}"
-            console.print(Text.assemble(title, (detail, "dim")))
-            console.print(_table(seed_set, rows) if seed_set.seeds else "  nobody")
-            if (more := len(seed_set.seeds) - rows) > 0:
-                console.print(f"  and {more} more", style="dim")
+            title = _TITLES.get(seed_set.scenario, seed_set.scenario)
+            _print_title(console, title, printable(seed_set.key), *_figures(seed_set))
+            entered = set(seed_set.shift.entered if seed_set.shift else ())
+            _print_seeds(console, seed_set.seeds, settings, entered)
         console.print()
+
+
+def print_static(result: StaticSeeds, settings: Settings) -> None:
+    console, figures = _console(), _figures(result)
+    if simulated := result.simulated:
+        figures.append(
+            f"simulated {simulated.model.upper()} spread {simulated.mean:,.1f} "
+            f"± {simulated.error:,.1f}"
+        )
+    _print_title(console, result.selector, *figures, f"{result.seconds.select:.3f} s")
+    _print_seeds(console, result.seeds, settings, entered=None)
+
+
+def _console() -> Console:
+    console = Console(highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 2000  # A file or pipe gets each id whole, on one line.
+    return console
+
+
+def _figures(result: SeedSet | StaticSeeds) -> list[str]:
+    figures = [f"spread {result.spread:,.1f}"]
+    if result.guarantee is not None:
+        figures.append(f"at least {result.guarantee:.2%} of the best")
+    return figures
+
+
+def _print_title(console: Console, title: str, *details: str) -> None:
+    console.print(Text.assemble((f"\n{title}", "bold cyan"), (f"  {', '.join(details)}", "dim")))
+
+
+def _print_seeds(
+    console: Console, seeds: Sequence[Seed], settings: Settings, entered: set[str] | None
+) -> None:
+    """Show the top of a set, or as many rows as -k asks for."""
+    rows = settings.k if "k" in settings.model_fields_set else _DEFAULT_ROWS
+    console.print(_table(seeds[:rows], entered) if seeds else "  nobody")
+    if (more := len(seeds) - rows) > 0:
+        console.print(f"  and {more} more", style="dim")
 
 
 def _heading(seed_set: SeedSet) -> str:
@@ -49,22 +82,25 @@ def _heading(seed_set: SeedSet) -> str:
     )
 
 
-def _table(seed_set: SeedSet, rows: int) -> Table:
-    table = Table(
-        Column("#", justify="right"),
-        Column("account", overflow="fold"),
-        Column("gain", justify="right"),
-        Column("audience", justify="right"),
-        Column("positive", justify="right", style="green"),
-        Column("negative", justify="right", style="red"),
-        Column("", style="yellow"),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-    )
-    entered = set(seed_set.shift.entered) if seed_set.shift else set()
-    for seed in seed_set.seeds[:rows]:
-        figures = f"{seed.gain:,.2f}", f"{seed.audience:,}", *_shares(seed.opinion)
-        table.add_row(str(seed.rank), _account(seed), *figures, "new" * (seed.user in entered))
+def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:
+    """`entered` is None for a static graph, which has no opinions and no past."""
+    columns: list[tuple[Column, Callable[[Seed], str | Text]]] = [
+        (Column("#", justify="right"), lambda seed: str(seed.rank)),
+        (Column("account", overflow="fold"), _account),
+        (Column("gain", justify="right"), lambda seed: f"{seed.gain:,.2f}"),
+        (Column("audience", justify="right"), lambda seed: f"{seed.audience:,}"),
+    ]
+    if seeds[0].role:
+        columns.append((Column("role"), lambda seed: Text(printable(seed.role or ""))))
+    if entered is not None:
+        columns += [
+            (Column("positive", justify="right", style="green"), lambda s: _shares(s.opinion)[0]),
+            (Column("negative", justify="right", style="red"), lambda s: _shares(s.opinion)[1]),
+            (Column("", style="yellow"), lambda seed: "new" * (seed.user in entered)),
+        ]
+    table = Table(*(column for column, _ in columns), box=box.SIMPLE_HEAD, show_edge=False)
+    for seed in seeds:
+        table.add_row(*(cell(seed) for _, cell in columns))
     return table
 
 

@@ -6,11 +6,14 @@ from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.offline import Printer
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
+from swaywatch.selection.selectors import SELECTORS
 
 
 def warm_up(settings: Settings) -> None:
+    """Slow selectors warm up in their own workers."""
+    quick = [name for name in settings.selectors if not SELECTORS[name].slow]
     small = settings.model_copy(
-        update={"window": story.WINDOW, "hop": story.WINDOW, "max_links": 10**6}
+        update={"window": story.WINDOW, "hop": story.WINDOW, "max_links": 10**6, "selectors": quick}
     )
     Engine(small, Printer(as_json=False), Status()).run(
         MemorySource(story.events(posts_per_hour=2))

@@ -5,7 +5,15 @@ from enum import StrEnum
 
 class SelectorName(StrEnum):
     CELF = "celf"
+    RBNEIM = "rbneim"
+    RIS = "ris"
     LEADERBOARD = "leaderboard"
+    PAGERANK = "pagerank"
+
+
+class Cascade(StrEnum):
+    INDEPENDENT = "ic"
+    LINEAR_THRESHOLD = "lt"
 
 
 class Scenario(StrEnum):

@@ -1,19 +1,56 @@
 """The selectors, by name."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.leaderboard import leaderboard
+from swaywatch.selection.options import SelectionOptions
+from swaywatch.selection.pagerank import pagerank
+from swaywatch.selection.ris import ris
 from swaywatch.selection.scenarios import Network
+from swaywatch.selection.scene import Model, Outcome, Scene
 from swaywatch.selection.spread import Ranking, celf
 
 
-class Selector(Protocol):
-    def __call__(self, network: Network, k: int) -> Ranking:
-        """Return at most `k` seeds, best first, with their gains in the two-hop spread."""
+class Select(Protocol):
+    def __call__(self, scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+        """Rank at most k seeds for each scenario, with their gains in the two-hop spread.
+
+        The same arguments give the same outcome, and are left unchanged.
+        """
 
 
-SELECTORS: dict[SelectorName, Selector] = {
-    SelectorName.CELF: celf,
-    SelectorName.LEADERBOARD: leaderboard,
+class Selector(NamedTuple):
+    select: Select
+    slow: bool = False
+    """Runs in a worker process."""
+    learns: bool = False
+    """Its seeds depend on the windows before."""
+
+
+def _each_scenario(rank: Callable[[Network, Scene, SelectionOptions], Ranking]) -> Select:
+    def select(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+        rankings = {each: rank(scene.network(each), scene, options) for each in scene.scenarios}
+        return Outcome(rankings, model)
+
+    return select
+
+
+def _rbneim(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+    from swaywatch.selection.rbneim.selector import rbneim  # gensim takes a second to import.
+
+    return rbneim(scene, options, model)
+
+
+SELECTORS = {
+    SelectorName.CELF: Selector(_each_scenario(lambda network, _, o: celf(network, o.k))),
+    SelectorName.RBNEIM: Selector(_rbneim, slow=True, learns=True),
+    SelectorName.RIS: Selector(_each_scenario(lambda network, _, o: ris(network, o)), slow=True),
+    SelectorName.LEADERBOARD: Selector(
+        _each_scenario(lambda network, _, o: leaderboard(network, o.k))
+    ),
+    SelectorName.PAGERANK: Selector(
+        _each_scenario(lambda network, scene, o: pagerank(network, scene.graph, o.k))
+    ),
 }

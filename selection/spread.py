@@ -10,6 +10,7 @@ A seed counts 1. W² is never built, because one hub makes it quadratic.
 The search lives here too, because its kernels call these and numba tracks one file at a time.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,12 @@ class Ranking(NamedTuple):
     users: Ints
     gains: Floats
     """What each user adds to the spread of those before them."""
+    roles: Sequence[str] | None = None
+    guarantee: float | None = None
+    """The share of the best possible cascade that these users are certified to reach."""
+
+
+NOBODY = Ranking(np.empty(0, np.int64), np.empty(0))
 
 
 class _Cover(NamedTuple):
@@ -57,6 +64,12 @@ def rank_in_order(network: Network, users: Ints) -> Ranking:
     gains = np.empty(len(users))
     _gains_in_order(_cover(network), users, gains)
     return Ranking(users, gains)
+
+
+def rank_by_score(network: Network, scores: Floats, k: int) -> Ranking:
+    """Rank the k users with the highest scores, of those who sway someone."""
+    users = np.flatnonzero(network.graph.sways_someone())
+    return rank_in_order(network, users[np.argsort(-scores[users].round(9), kind="stable")[:k]])
 
 
 def celf(network: Network, k: int) -> Ranking:

@@ -61,17 +61,13 @@ class Neighbours:
         _count_triangles(tied, offsets, changed_rows, changed, np.full(users, -1), triangles)
         # Each side was counted at only one of its two rows.
         rows = np.flatnonzero(triangles)
-        mirrors = np.searchsorted(tied, _reversed(tied[rows]))
+        mirrors = np.searchsorted(tied, pairs.turned(tied[rows]))
         self._ties.common[rows] += sign * triangles[rows]
         self._ties.common[mirrors] += sign * triangles[rows]
 
 
-def _reversed(links: Ints) -> Ints:
-    return pairs.pair(pairs.seconds(links), pairs.firsts(links))
-
-
 def _both_ways(links: Ints) -> tuple[Ints, Int32s]:
-    tied = np.sort(np.concatenate([links, _reversed(links)]))
+    tied = np.sort(np.concatenate([links, pairs.turned(links)]))
     starts = np.flatnonzero(starts_run(tied))
     return tied[starts], np.diff(starts, append=len(tied)).astype(np.int32)
 

@@ -22,6 +22,10 @@ class Opinions(Table):
     negative: Floats
     messages: Ints
 
+    @classmethod
+    def unknown(cls, users: int) -> "Opinions":
+        return cls(np.zeros(users), np.zeros(users), np.zeros(users, np.int64))
+
 
 @dataclass(frozen=True, eq=False)
 class Messages(Table):

@@ -19,6 +19,10 @@ def seconds(pairs: Ints) -> Ints:
     return pairs & SECOND_BITS
 
 
+def turned(pairs: Ints) -> Ints:
+    return pair(seconds(pairs), firsts(pairs))
+
+
 def row_offsets(pairs: Ints, users: int) -> Ints:
     """Return where each user's stretch of the sorted pairs starts, as in a CSR matrix."""
     offsets = np.zeros(users + 1, np.int64)

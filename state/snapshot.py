@@ -1,8 +1,12 @@
 """One campaign's window at one moment. Nothing in it changes, so readers need no lock."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
-from swaywatch.consumers.arrays import Floats, Ints
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Floats, Ints
 from swaywatch.consumers.strings import Strings
 from swaywatch.state.ledger import Ledger
 from swaywatch.state.methods import Measure
@@ -25,6 +29,9 @@ class Graph:
         for column in (self.offsets, self.listeners, self.weights):
             column.setflags(write=False)
 
+    def __reduce__(self) -> tuple[type[Graph], tuple[Ints, Ints, Floats]]:
+        return Graph, (self.offsets, self.listeners, self.weights)  # Read-only in a worker too.
+
     @property
     def users(self) -> int:
         return len(self.offsets) - 1
@@ -35,6 +42,28 @@ class Graph:
 
     def audiences(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
+
+    def influencers(self) -> Ints:
+        """Return the user that each link starts from."""
+        return np.repeat(np.arange(self.users), self.audiences())
+
+    def sways_someone(self) -> Bools:
+        """Mark the users who can be seeds."""
+        sways = self.audiences() > 0
+        sways[sways] = np.maximum.reduceat(self.weights, self.offsets[:-1][sways]) > 0
+        return sways
+
+    def linked(self) -> Bools:
+        linked = self.audiences() > 0
+        linked[self.listeners] = True
+        return linked
+
+    def incoming(self, values: Floats) -> Floats:
+        """Sum a value per link over the links into each user."""
+        return np.bincount(self.listeners, values, self.users).astype(np.float64, copy=False)
+
+    def reweighted(self, weights: Floats) -> Graph:
+        return Graph(self.offsets, self.listeners, weights)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,14 +16,13 @@ from swaywatch.consumers.batch import (
     why_implausible,
 )
 from swaywatch.consumers.event import (
-    ID_TOO_LONG,
-    MAX_ID_BYTES,
     MAX_RECORD_BYTES,
     TOO_LARGE,
     Kind,
     quote,
 )
 from swaywatch.consumers.lines import Block
+from swaywatch.consumers.readers.rows import Fields, faulty_ids
 from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.times import (
     EARLIEST,
@@ -34,7 +33,6 @@ from swaywatch.consumers.times import (
     parse_time,
 )
 
-COMMENT_MARKS = b"#%"
 HIGGS_KINDS = {b"RT": Kind.REPOST, b"RE": Kind.REPLY, b"MT": Kind.MENTION}
 
 
@@ -81,50 +79,34 @@ class _Rows:
     """The lines of a block that have the expected fields, and what is wrong with the others."""
 
     def __init__(self, block: Block, layout: str) -> None:
-        self._block = block
-        self._data = data = np.frombuffer(bytearray(block.data), np.uint8)
-        edges = np.flatnonzero(np.diff(data > ord(" "), prepend=False))
-        self._starts, self._ends = edges[::2], edges[1::2]
-        self._line_offsets = np.concatenate([[0], np.flatnonzero(data == ord("\n")) + 1])
-
-        first_fields = np.searchsorted(self._starts, self._line_offsets)
-        counts, first_fields = np.diff(first_fields), first_fields[:-1]
-        filled = np.flatnonzero(counts)
-        comment = np.isin(data[self._starts[first_fields[filled]]], list(COMMENT_MARKS))
-        self.skipped = Counter(blank=len(counts) - len(filled), comment=int(comment.sum()))
-
-        lines = filled[~comment]
-        too_large = np.diff(self._line_offsets)[lines] > MAX_RECORD_BYTES + 1
-        fits = (counts[lines] == len(layout.split())) & ~too_large
+        self._fields = fields = Fields(block)
+        self.skipped = fields.skipped
+        too_large = fields.line_lengths > MAX_RECORD_BYTES
+        fits = (fields.counts == len(layout.split())) & ~too_large
         self._causes = {
-            int(line): TOO_LARGE if large else f"expected `{layout}`, found {counts[line]} field(s)"
-            for line, large in zip(lines[~fits], too_large[~fits], strict=True)
+            row: TOO_LARGE
+            if too_large[row]
+            else f"expected `{layout}`, found {fields.counts[row]} field(s)"
+            for row in np.flatnonzero(~fits).tolist()
         }
-        self._lines = lines[fits]
-        self._first_fields = first_fields[self._lines]
-        self.valid: Bools = np.ones(len(self._lines), np.bool_)
+        self._fitting = np.flatnonzero(fits)
+        self.valid: Bools = np.ones(len(self._fitting), np.bool_)
 
     def reject(self, row: int | np.integer, cause: str) -> None:
         self.valid[row] = False
-        self._causes.setdefault(int(self._lines[row]), cause)
+        self._causes.setdefault(int(self._fitting[row]), cause)
 
     def rejections(self, origin: Origin) -> list[Rejection]:
-        data, offsets, first = self._block.data, self._line_offsets, self._block.first_line
+        fields = self._fields
         return [
-            Rejection.of(origin, first + line, cause, data[offsets[line] : offsets[line + 1] - 1])
-            for line, cause in sorted(self._causes.items())
+            Rejection.of(origin, int(fields.line_numbers[row]), cause, fields.line(row))
+            for row, cause in sorted(self._causes.items())
         ]
 
     def ids(self, field: int) -> Strings:
         ids = self._column(field)
-        for row in np.flatnonzero(ids.lengths() > MAX_ID_BYTES).tolist():
-            self.reject(row, f"an id {ID_TOO_LONG}")
-        if not self._block.data.isascii():
-            for row, cell in enumerate(ids.cells()):
-                try:
-                    cell.decode()
-                except UnicodeDecodeError:
-                    self.reject(row, f"the id {quote(cell)} is not UTF-8 text")
+        for row, cause in faulty_ids(ids).items():
+            self.reject(row, cause)
         return ids
 
     def times(self) -> Ints:
@@ -157,5 +139,4 @@ class _Rows:
         return kinds
 
     def _column(self, field: int) -> Strings:
-        fields = self._first_fields + field
-        return Strings.cut(self._data, self._starts[fields], self._ends[fields])
+        return self._fields.column(field, self._fitting)

@@ -57,7 +57,9 @@ def main(settings: Settings) -> None:
         publisher = stack.enter_context(
             closing(Publisher(broker, settings, DEFAULT_CAMPAIGN, ids, stop))
         )
-        engine = Engine(settings, publisher, status, stop)
+        engine = stack.enter_context(
+            closing(Engine(settings, publisher, status, stop, live=not settings.until_end))
+        )
         if published := publisher.start():
             engine.resume(published)
             until = format_time(max(each.end for each in published))

@@ -1,0 +1,114 @@
+"""Words rankings as seed sets."""
+
+import math
+from collections.abc import Sequence
+from itertools import repeat
+
+from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.times import format_time
+from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span, key_of
+from swaywatch.selection.overlap import rank_biased_overlap
+from swaywatch.selection.spread import Ranking
+from swaywatch.state.opinions import Opinions
+from swaywatch.state.snapshot import Graph, Snapshot
+
+DECIMALS = 6
+
+
+class Composer:
+    """Remembers each key's last seeds, to say what has changed."""
+
+    def __init__(self) -> None:
+        self._previous: dict[str, list[str]] = {}
+
+    def follow(self, seed_set: SeedSet) -> None:
+        self._previous[seed_set.key] = [seed.user for seed in seed_set.seeds]
+
+    def forget(self, forgotten: set[str]) -> None:
+        for users in self._previous.values():
+            users[:] = [user for user in users if user not in forgotten]
+
+    def seed_set(
+        self, snapshot: Snapshot, selector: str, scenario: str, ranking: Ranking
+    ) -> SeedSet:
+        key, end = key_of(snapshot.campaign, selector, scenario), format_time(snapshot.end)
+        seeds = seeds_of(
+            ranking,
+            snapshot.ids,
+            snapshot.graph,
+            snapshot.opinions,
+            snapshot.names_of(ranking.users),
+        )
+        users = [seed.user for seed in seeds]
+        previous, self._previous[key] = self._previous.get(key), users
+        return SeedSet(
+            id=f"{key}/{end}/partial" if snapshot.partial else f"{key}/{end}",
+            campaign=snapshot.campaign,
+            selector=selector,
+            scenario=scenario,
+            measure=snapshot.measure,
+            window=Span(start=format_time(snapshot.start), end=end),
+            warming_up=snapshot.warming_up,
+            partial=snapshot.partial,
+            graph=GraphSize(
+                users=snapshot.linked_users, links=snapshot.graph.links, events=snapshot.events
+            ),
+            spread=spread_of(ranking),
+            guarantee=guarantee_of(ranking),
+            seeds=seeds,
+            shift=None if previous is None else _change(previous, users),
+        )
+
+
+def seeds_of(
+    ranking: Ranking, ids: Strings, graph: Graph, opinions: Opinions, names: Sequence[str | None]
+) -> list[Seed]:
+    users, offsets = ranking.users, graph.offsets
+    opinions = opinions.take(users)
+    rows = zip(
+        ids.take(users).decode(),
+        names,
+        ranking.gains.round(DECIMALS).tolist(),
+        (offsets[users + 1] - offsets[users]).tolist(),
+        map(_opinion, opinions.positive.tolist(), opinions.negative.tolist(), opinions.messages),
+        ranking.roles or repeat(None, len(users)),
+        strict=True,
+    )
+    return [
+        Seed(
+            rank=rank,
+            user=user,
+            name=name,
+            gain=gain,
+            audience=audience,
+            opinion=opinion,
+            role=role,
+        )
+        for rank, (user, name, gain, audience, opinion, role) in enumerate(rows, start=1)
+    ]
+
+
+def spread_of(ranking: Ranking) -> float:
+    return round(float(ranking.gains.sum()), DECIMALS)
+
+
+def guarantee_of(ranking: Ranking) -> float | None:
+    """Round down, to claim no more than is certified."""
+    return None if ranking.guarantee is None else math.floor(ranking.guarantee * 1e4) / 1e4
+
+
+def _opinion(positive: float, negative: float, messages: int) -> Opinion | None:
+    if not messages:
+        return None
+    positive, negative = round(positive, DECIMALS), round(negative, DECIMALS)
+    unknown = round(max(0.0, 1.0 - positive - negative), DECIMALS)
+    return Opinion(positive=positive, negative=negative, unknown=unknown)
+
+
+def _change(before: list[str], after: list[str]) -> Change:
+    stayed = set(before) & set(after)
+    return Change(
+        entered=[user for user in after if user not in stayed],
+        exited=[user for user in before if user not in stayed],
+        overlap=round(rank_biased_overlap(before, after), DECIMALS),
+    )

@@ -1,0 +1,113 @@
+"""A process that does one job at a time, and is replaced when it dies."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, ParamSpec, TypeVar
+
+from swaywatch.consumers.errors import SwaywatchError
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+_NICENESS = 10  # Reading events and CELF come first.
+
+
+class WorkerDiedError(SwaywatchError):
+    pass
+
+
+class Worker(Executor):
+    """`ProcessPoolExecutor` hangs if its worker dies in the middle of an answer, which is when
+    one runs out of memory. Its workers also outlive a killed parent, and cannot be stopped.
+    """
+
+    def __init__(self) -> None:
+        resource_tracker.ensure_running()  # Else the first spawn does, and unblocks signals.
+        self._courier = ThreadPoolExecutor(1, "worker", _leave_interrupts_to_the_main_thread)
+        self._running: tuple[BaseProcess, Connection] | None = None
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def submit(
+        self,
+        fn: Callable[Parameters, Result],
+        /,
+        *args: Parameters.args,
+        **kwargs: Parameters.kwargs,
+    ) -> Future[Result]:
+        return self._courier.submit(self._call, (fn, args, kwargs))
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """End the process at once: it holds nothing that would be lost."""
+        with self._lock:
+            self._closed = True
+            if self._running:
+                self._running[0].kill()
+        self._courier.shutdown(wait, cancel_futures=True)
+
+    def _call(self, job: object) -> Any:
+        process, pipe = self._alive()
+        try:
+            pipe.send(job)
+            result, error = pipe.recv()
+        except (EOFError, OSError):
+            process.kill()
+            process.join()
+            code = process.exitcode or 0
+            how = f"was ended by signal {-code}" if code < 0 else f"ended with status {code}"
+            raise WorkerDiedError(f"its worker {how}") from None
+        if error:
+            raise error
+        return result
+
+    def _alive(self) -> tuple[BaseProcess, Connection]:
+        with self._lock:
+            if self._closed:
+                raise WorkerDiedError("its worker was shut down")
+            if not (self._running and self._running[0].is_alive()):
+                # Forking would copy locks that the Kafka client's threads hold.
+                context = multiprocessing.get_context("spawn")
+                ours, theirs = context.Pipe()
+                with theirs:
+                    process = context.Process(target=_serve, args=(theirs,), daemon=True)
+                    process.start()
+                self._running = process, ours
+            return self._running
+
+
+def _leave_interrupts_to_the_main_thread() -> None:
+    """The process inherits this, so Ctrl-C, which reaches the whole group, passes it by."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
+def _serve(pipe: Connection) -> None:
+    os.nice(_NICENESS)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        while True:
+            pipe.send(_attempt(*pipe.recv()))
+    except (EOFError, OSError):
+        gc.freeze()
+
+
+def _attempt(
+    work: Callable[..., object], args: Any, kwargs: Any
+) -> tuple[object, Exception | None]:
+    try:
+        return work(*args, **kwargs), None
+    except Exception as error:
+        return None, error
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

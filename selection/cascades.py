@@ -1,0 +1,253 @@
+"""Random cascades, forward from seeds or backward from a listener.
+
+Independent cascade: each link fires once, with its weight as the chance. Linear threshold: a
+user joins when the weights from active users pass a uniform threshold, which is the same as
+each user heeding at most one link (Kempe, Kleinberg and Tardos).
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, kernel, offsets_of
+from swaywatch.selection.choices import Cascade
+from swaywatch.state.snapshot import Graph
+
+Result = TypeVar("Result")
+
+# Work is cut into the same parts on any machine, so that results do not depend on its cores.
+_PARTS = 8
+_WORTH_THREADS = 20_000
+_CERTAIN = 40.0  # The hazard of a link of weight 1, which then fails once in e**40 times.
+
+
+class Simulation(NamedTuple):
+    model: Cascade
+    runs: int
+    mean: float
+    """Users active at the end of a cascade, seeds included."""
+    error: float
+    """The standard error of that mean."""
+
+
+class Samples(NamedTuple):
+    """Reverse reachable sets. Each holds the users who would have reached one random user."""
+
+    sizes: Int32s
+    members: Int32s
+
+
+class _Paths(NamedTuple):
+    """Each user's links, laid end to end on a line so that one draw skips to the next to fire."""
+
+    offsets: Ints
+    ends: Int32s
+    marks: Floats
+    """Where each link's stretch of its user's line ends."""
+    step: Floats
+    """The length of a user's stretches if all are equal, or else 0."""
+    one_link: bool
+
+
+def simulate(graph: Graph, seeds: Ints, model: Cascade, runs: int, chance: Generator) -> Simulation:
+    seeds = np.unique(seeds)
+    if len(seeds) and not 0 <= seeds[0] <= seeds[-1] < graph.users:
+        raise IndexError(f"a seed is outside a graph of {graph.users} users")
+    if model is Cascade.INDEPENDENT:
+        paths = _paths(graph.offsets, graph.listeners, graph.weights, model)
+        parts = _in_parts(graph, runs, chance, lambda *part: _fire(paths, seeds, *part))
+    else:
+        links = graph.offsets, graph.listeners, _within_one(graph)
+        parts = _in_parts(graph, runs, chance, lambda *part: _tip(*links, seeds, *part))
+    sizes = np.concatenate(parts)
+    return Simulation(model, runs, float(sizes.mean()), float(sizes.std(ddof=1) / math.sqrt(runs)))
+
+
+class ReverseSampler:
+    """Draws reverse reachable sets of the users on links, of whom there must be some."""
+
+    def __init__(self, graph: Graph, model: Cascade, chance: Generator) -> None:
+        weights = graph.weights if model is Cascade.INDEPENDENT else _within_one(graph)
+        offsets = offsets_of(np.bincount(graph.listeners, minlength=graph.users))
+        turned = _turn(graph.offsets, graph.listeners, weights, offsets[:-1].copy())
+        self._paths = _paths(offsets, *turned, model)
+        self._graph, self._chance = graph, chance
+        self._roots = np.flatnonzero(graph.linked())
+
+    def draw(self, count: int) -> list[Samples]:
+        paths, roots = self._paths, self._roots
+        return self._in_parts(count, lambda *part: Samples(*_draw(paths, roots, *part)))
+
+    def hits(self, seeds: Ints, count: int) -> int:
+        """Return how many of `count` fresh sets hold a seed. Each is left at its first seed."""
+        is_seed = np.zeros(self._graph.users, np.bool_)
+        is_seed[seeds] = True
+        return sum(self._in_parts(count, lambda *p: _hits(self._paths, self._roots, is_seed, *p)))
+
+    def _in_parts(self, count: int, work: Callable[[int, Generator], Result]) -> list[Result]:
+        return _in_parts(self._graph, count, self._chance, work)
+
+
+def _in_parts(
+    graph: Graph, count: int, chance: Generator, work: Callable[[int, Generator], Result]
+) -> list[Result]:
+    counts: Iterable[int] = ((count + part) // _PARTS for part in range(_PARTS))
+    if graph.links + count < _WORTH_THREADS:
+        return [work(count, chance)]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _PARTS)) as threads:
+        return list(threads.map(work, counts, chance.spawn(_PARTS)))
+
+
+def _within_one(graph: Graph) -> Floats:
+    """Scale down the weights into a listener where they add up to more than a threshold can be."""
+    return graph.weights / np.maximum(graph.incoming(graph.weights), 1)[graph.listeners]
+
+
+def _paths(offsets: Ints, ends: Ints, weights: Floats, model: Cascade) -> _Paths:
+    one_link = model is Cascade.LINEAR_THRESHOLD
+    with np.errstate(divide="ignore"):
+        lengths = weights.copy() if one_link else np.minimum(-np.log1p(-weights), _CERTAIN)
+    offsets = offsets.copy()  # Writable either way, so that the kernels are compiled once.
+    step = _lay_out(offsets, lengths)
+    return _Paths(offsets, ends.astype(np.int32), lengths, step, one_link)
+
+
+@kernel
+def _turn(offsets: Ints, listeners: Ints, weights: Floats, free: Ints) -> tuple[Ints, Floats]:
+    """Return the influencer and weight of each link, in order of listener."""
+    influencers, turned = np.empty(len(listeners), np.int64), np.empty(len(listeners))
+    for user in range(len(offsets) - 1):
+        for link in range(offsets[user], offsets[user + 1]):
+            place = free[listeners[link]]
+            influencers[place], turned[place] = user, weights[link]
+            free[listeners[link]] += 1
+    return influencers, turned
+
+
+@kernel
+def _lay_out(offsets: Ints, lengths: Floats) -> Floats:
+    """Turn lengths into marks in place, and return each user's step."""
+    step = np.zeros(len(offsets) - 1)
+    for user in range(len(step)):
+        start = offsets[user]
+        if start < offsets[user + 1]:
+            step[user] = lengths[start]
+        for link in range(start + 1, offsets[user + 1]):
+            if lengths[link] != lengths[start]:
+                step[user] = 0.0
+            lengths[link] += lengths[link - 1]
+    return step
+
+
+@kernel
+def _spread(
+    paths: _Paths,
+    queue: Int32s,
+    size: int,
+    seen: Bools,
+    stop_at: Bools,
+    chance: Generator,
+) -> tuple[int, bool]:
+    """Grow the queue along the links that fire. Return its size, and whether it was stopped.
+
+    An exponential draw along the summed hazards is SUBSIM's geometric skip, for any weights.
+    """
+    offsets, ends, marks, steps, one_link = paths
+    for index in range(size):
+        seen[queue[index]] = True
+    done, stopped = 0, False
+    while done < size:
+        user = queue[done]
+        if len(stop_at) and stop_at[user]:
+            stopped = True
+            break
+        done += 1
+        link, end, step, passed = offsets[user], offsets[user + 1], steps[user], 0.0
+        while link < end:
+            distance = chance.random() if one_link else chance.standard_exponential()
+            if step > 0:
+                link += int(min(distance / step, end - link))
+            else:
+                high = end
+                while link < high:
+                    middle = (link + high) >> 1
+                    if marks[middle] <= passed + distance:
+                        link = middle + 1
+                    else:
+                        high = middle
+                passed = marks[min(link, end - 1)]
+            if link < end and not seen[ends[link]]:
+                seen[ends[link]] = True
+                queue[size] = ends[link]
+                size += 1
+            link = end if one_link else link + 1
+    for index in range(size):
+        seen[queue[index]] = False
+    return size, stopped
+
+
+@kernel
+def _fire(paths: _Paths, seeds: Ints, runs: int, chance: Generator) -> Ints:
+    users, sizes = len(paths.step), np.empty(runs, np.int64)
+    queue, seen = np.empty(users, np.int32), np.zeros(users, np.bool_)
+    for index in range(len(seeds)):
+        queue[index] = seeds[index]
+    for run in range(runs):
+        sizes[run], _ = _spread(paths, queue, len(seeds), seen, seen[:0], chance)
+    return sizes
+
+
+@kernel
+def _draw(paths: _Paths, roots: Ints, count: int, chance: Generator) -> tuple[Int32s, Int32s]:
+    users, sizes, used = len(paths.step), np.empty(count, np.int32), 0
+    queue, seen = np.empty(users, np.int32), np.zeros(users, np.bool_)
+    members, nobody = np.empty(4 * count, np.int32), seen[:0]
+    for sample in range(count):
+        queue[0] = roots[int(chance.random() * len(roots))]
+        size, _ = _spread(paths, queue, np.int64(1).item(), seen, nobody, chance)
+        if used + size > len(members):
+            members = np.concatenate((members, np.empty(used + size, np.int32)))
+        for index in range(size):
+            members[used + index] = queue[index]
+        sizes[sample] = size
+        used += size
+    return sizes, members[:used].copy()
+
+
+@kernel
+def _hits(paths: _Paths, roots: Ints, is_seed: Bools, count: int, chance: Generator) -> int:
+    queue, seen, hits = np.empty(len(is_seed), np.int32), np.zeros(len(is_seed), np.bool_), 0
+    for _ in range(count):
+        queue[0] = roots[int(chance.random() * len(roots))]
+        hits += _spread(paths, queue, np.int64(1).item(), seen, is_seed, chance)[1]
+    return hits
+
+
+@kernel
+def _tip(
+    offsets: Ints, listeners: Ints, weights: Floats, seeds: Ints, runs: int, chance: Generator
+) -> Ints:
+    """Run linear threshold cascades. A user's threshold is drawn when a link first reaches them."""
+    users, sizes = len(offsets) - 1, np.empty(runs, np.int64)
+    queue, drawn_in, wanting = np.empty(users, np.int64), np.full(users, -1), np.empty(users)
+    for run in range(runs):
+        done, size = 0, len(seeds)
+        for index, seed in enumerate(seeds):
+            queue[index], drawn_in[seed], wanting[seed] = seed, run, np.inf
+        while done < size:
+            for link in range(offsets[queue[done]], offsets[queue[done] + 1]):
+                listener = listeners[link]
+                if drawn_in[listener] != run:
+                    drawn_in[listener], wanting[listener] = run, chance.random()
+                wanting[listener] -= weights[link]
+                if wanting[listener] < 0:
+                    queue[size], wanting[listener] = listener, np.inf
+                    size += 1
+            done += 1
+        sizes[run] = size
+    return sizes

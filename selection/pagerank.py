@@ -1,0 +1,40 @@
+"""A second baseline: PageRank, in which listeners vote for those who sway them."""
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Floats, Ints, kernel
+from swaywatch.selection.scenarios import Network
+from swaywatch.selection.spread import Ranking, rank_by_score
+from swaywatch.state.snapshot import Graph
+
+DAMPING = 0.85
+_TOLERANCE = 1e-10
+
+
+def pagerank(network: Network, whole: Graph, k: int) -> Ranking:
+    """Split each vote as the `whole` graph does. The part that the scenario takes off is lost."""
+    graph, totals = network.graph, whole.incoming(whole.weights)
+    shares = graph.weights / np.where(totals > 0, totals, 1)[graph.listeners]
+    return rank_by_score(network, scores_of(graph.reweighted(shares)), k)
+
+
+def scores_of(votes: Graph) -> Floats:
+    """Return PageRank up to a factor: votes that go nowhere would lift all users alike."""
+    scores = np.ones(votes.users)
+    while _sweep(votes.offsets, votes.listeners, votes.weights, scores) > _TOLERANCE:
+        pass
+    return scores
+
+
+@kernel
+def _sweep(offsets: Ints, listeners: Ints, shares: Floats, scores: Floats) -> float:
+    """Take one Gauss-Seidel step, and return the largest relative change."""
+    change = 0.0
+    for user in range(len(scores)):
+        votes = 0.0
+        for link in range(offsets[user], offsets[user + 1]):
+            votes += shares[link] * scores[listeners[link]]
+        score = 1.0 + DAMPING * votes
+        change = max(change, abs(score - scores[user]) / score)
+        scores[user] = score
+    return change

@@ -1,0 +1,1 @@
+"""RbneIM: seeds from a role-based network embedding. `selector.py` shows the stages."""

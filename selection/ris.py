@@ -1,0 +1,125 @@
+"""Reverse influence sampling, with a certificate of how close the seeds are to the best.
+
+The bounds are those of OPIM-C, from "Online processing algorithms for influence maximization".
+"""
+
+import heapq
+import math
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Int32s, Ints, kernel, offsets_of
+from swaywatch.selection.cascades import ReverseSampler, Samples
+from swaywatch.selection.options import SelectionOptions
+from swaywatch.selection.scenarios import Network
+from swaywatch.selection.spread import NOBODY, Ranking, rank_in_order
+
+GREEDY_RATIO = 1 - 1 / math.e
+FAILURE_CHANCE = 1e-3
+"""How often a certificate may be wrong."""
+MAX_MEMBERS = 2**25
+"""Sampling ends at about this many users in all sets, with whatever ratio is certified by then."""
+
+_FIRST_SAMPLES = 64
+_GROWTH = 2
+# The chance of failure is split over two bounds in each round that could come.
+_CONFIDENCE = math.log(2 * math.log2(MAX_MEMBERS) / FAILURE_CHANCE)
+
+
+def ris(network: Network, options: SelectionOptions) -> Ranking:
+    """Choose seeds on one batch of samples and test them on fresh ones; double until they pass.
+
+    OPIM-C's rule alone stops while the seeds still fit their own samples' noise. So they must
+    also do as well on the fresh samples, to within ε.
+    """
+    graph, epsilon = network.graph, options.epsilon
+    eligible = graph.sways_someone()
+    if not eligible.any():
+        return NOBODY._replace(guarantee=1.0)
+    sampler = ReverseSampler(graph, options.model, np.random.default_rng(options.random_seed))
+    k = min(options.k, int(eligible.sum()))
+    samples = Samples(np.empty(0, np.int32), np.empty(0, np.int32))
+    count = _FIRST_SAMPLES
+    while True:
+        parts = [samples, *sampler.draw(count - len(samples.sizes))]
+        samples = Samples(*map(np.concatenate, zip(*parts, strict=True)))
+        seeds, covered, best_possible = cover(samples, eligible, k)
+        full = len(samples.members) * _GROWTH > MAX_MEMBERS
+        # With fewer hits, noise would hide a difference of ε.
+        if full or covered >= 2 / epsilon**2:
+            hits = sampler.hits(seeds, count)
+            ratio = _at_least(hits) / min(_at_most(best_possible), count)
+            if full or (ratio >= GREEDY_RATIO - epsilon and hits >= (1 - epsilon) * covered):
+                return rank_in_order(network, seeds)._replace(guarantee=min(ratio, 1.0))
+        count *= _GROWTH
+
+
+def cover(samples: Samples, eligible: Bools, k: int) -> tuple[Ints, int, float]:
+    """Return the greedy seeds, the sets that they hit, and a cap on what any k users hit."""
+    starts = offsets_of(samples.sizes)
+    gains = _count(samples.members, eligible)
+    offsets = offsets_of(gains)
+    sets = _sets_by_user(starts, samples.members, eligible, offsets[:-1].copy(), offsets[-1])
+    hit, seeds = np.zeros(len(samples.sizes), np.bool_), np.empty(0, np.int64)
+    covered, cap = 0, math.inf
+    while True:
+        # No k users add more than the k largest gains. Checked whenever the seeds have doubled.
+        cap = min(cap, covered + int(np.partition(gains, -k)[-k:].sum()))
+        if len(seeds) == k or not gains.any():
+            return seeds, covered, min(cap, covered / GREEDY_RATIO)
+        wanted = min(max(len(seeds), 4), k - len(seeds))
+        more = _pick(starts, samples.members, offsets, sets, gains, hit, wanted)
+        seeds, covered = np.concatenate([seeds, more]), int(np.count_nonzero(hit))
+
+
+def _at_least(hits: float) -> float:
+    """Bound the expected hits from below."""
+    root = math.sqrt(hits + 2 * _CONFIDENCE / 9) - math.sqrt(_CONFIDENCE / 2)
+    return max(max(root, 0) ** 2 - _CONFIDENCE / 18, 0)
+
+
+def _at_most(hits: float) -> float:
+    return (math.sqrt(hits + _CONFIDENCE / 2) + math.sqrt(_CONFIDENCE / 2)) ** 2
+
+
+@kernel
+def _count(members: Int32s, eligible: Bools) -> Ints:
+    counts = np.zeros(len(eligible), np.int64)
+    for user in members:
+        counts[user] += eligible[user]
+    return counts
+
+
+@kernel
+def _sets_by_user(starts: Ints, members: Int32s, eligible: Bools, free: Ints, total: int) -> Int32s:
+    sets = np.empty(total, np.int32)
+    for sample in range(len(starts) - 1):
+        for place in range(starts[sample], starts[sample + 1]):
+            user = members[place]
+            if eligible[user]:
+                sets[free[user]] = sample
+                free[user] += 1
+    return sets
+
+
+@kernel
+def _pick(
+    starts: Ints, members: Int32s, offsets: Ints, sets: Int32s, gains: Ints, hit: Bools, wanted: int
+) -> Ints:
+    """Add up to `wanted` seeds, and keep `gains` and `hit` current."""
+    heap = [(-gains[user], user) for user in range(len(gains)) if gains[user] > 0]
+    heapq.heapify(heap)
+    seeds, count = np.empty(wanted, np.int64), 0
+    while count < wanted and heap:
+        stale, user = heapq.heappop(heap)
+        if gains[user] == -stale:
+            seeds[count] = user
+            count += 1
+            for sample in sets[offsets[user] : offsets[user + 1]]:
+                if not hit[sample]:
+                    hit[sample] = True
+                    for place in range(starts[sample], starts[sample + 1]):
+                        gains[members[place]] -= gains[members[place]] > 0
+        elif gains[user] > 0:
+            heapq.heappush(heap, (-gains[user], user))
+    return seeds[:count]

@@ -1,0 +1,35 @@
+"""What a selector is given, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from swaywatch.consumers.strings import Strings
+from swaywatch.selection.choices import Scenario
+from swaywatch.selection.scenarios import Network, network_for
+from swaywatch.selection.spread import Ranking
+from swaywatch.state.methods import Measure
+from swaywatch.state.opinions import Opinions
+from swaywatch.state.snapshot import Graph
+
+Model = Mapping[str, NDArray[Any]]
+"""All that a selector has learned. The caller keeps it, and it is empty at first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    ids: Strings
+    graph: Graph
+    opinions: Opinions
+    measure: Measure
+    scenarios: Sequence[Scenario]
+
+    def network(self, scenario: Scenario) -> Network:
+        return network_for(scenario, self.graph, self.opinions, self.measure)
+
+
+class Outcome(NamedTuple):
+    rankings: Mapping[Scenario, Ranking]
+    model: Model

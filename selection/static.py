@@ -1,0 +1,110 @@
+"""Seeds of a graph that does not change: what `swaywatch select` and Python callers share."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.links import Links, id_of, links_of
+from swaywatch.consumers.strings import Strings
+from swaywatch.selection.cascades import Simulation, simulate
+from swaywatch.selection.choices import Cascade, Scenario, SelectorName
+from swaywatch.selection.options import SelectionOptions, complaint_of
+from swaywatch.selection.scene import Scene
+from swaywatch.selection.selectors import SELECTORS
+from swaywatch.selection.spread import Ranking
+from swaywatch.state.opinions import Opinions
+from swaywatch.state.static import StaticGraph
+
+_ROUNDED_SUM = 1.001  # Files hold weights such as 0.1667.
+
+
+@dataclass(frozen=True)
+class Selection:
+    seeds: list[Hashable]
+    """The graph's own nodes, best first."""
+    gains: list[float]
+    """What each seed adds to the two-hop spread of those before it."""
+    spread: float
+    roles: list[str] | None
+    """From `rbneim`."""
+    guarantee: float | None
+    """From `ris`: the share of the best possible cascade that these seeds are certain to reach."""
+    simulated: Simulation | None
+    """With `evaluate=True`."""
+
+
+def select(
+    graph: Any,
+    k: int = 50,
+    selector: str = "celf",
+    *,
+    weighted: bool = False,
+    undirected: bool = False,
+    **options: Any,
+) -> Selection:
+    """Choose at most k seeds of a networkx graph, in which an edge u → v means that u sways v.
+
+    A link weighs 1 / the in-degree of v or, if `weighted`, its `weight` attribute. The other
+    options are those of `swaywatch select`, such as `model="lt"`, `evaluate=True` and
+    `rbneim={"walks": 10}`. A wrong option or weight raises a ValueError.
+
+    >>> import networkx as nx
+    >>> select(nx.karate_club_graph(), k=2).seeds
+    [33, 0]
+    """
+    if not hasattr(graph, "adjacency"):
+        raise TypeError(f"Expected a networkx graph, not {type(graph).__name__}.")
+    if selector not in SELECTORS:
+        raise UsageError(f"The selector {selector!r} is not one of {', '.join(SELECTORS)}.")
+    try:
+        checked = SelectionOptions(k=k, **options)
+    except ValidationError as error:
+        name = error.errors()[0]["loc"][:1] or ["The call"]
+        raise UsageError(complaint_of(error, str(name[0]))) from None
+    static = StaticGraph.of(links_of(graph, weighted), undirected)
+    ranking = rank(static, SelectorName(selector), checked)
+    nodes = {id_of(node): node for node in graph}
+    return Selection(
+        seeds=[nodes[each] for each in static.ids.take(ranking.users).decode()],
+        gains=ranking.gains.tolist(),
+        spread=float(ranking.gains.sum()),
+        roles=None if ranking.roles is None else list(ranking.roles),
+        guarantee=ranking.guarantee,
+        simulated=evaluate(static, ranking, checked) if checked.evaluate else None,
+    )
+
+
+def scene_of(static: StaticGraph, options: SelectionOptions) -> Scene:
+    no_opinions = Opinions.unknown(static.graph.users)
+    return Scene(static.ids, static.graph, no_opinions, options.measure, [Scenario.ANY])
+
+
+def rank(static: StaticGraph, name: SelectorName, options: SelectionOptions) -> Ranking:
+    if options.model is Cascade.LINEAR_THRESHOLD:
+        _check_thresholds(static)
+    return SELECTORS[name].select(scene_of(static, options), options, {}).rankings[Scenario.ANY]
+
+
+def evaluate(static: StaticGraph, ranking: Ranking, options: SelectionOptions) -> Simulation:
+    # Not the numbers that chose the seeds.
+    chance = np.random.default_rng([options.random_seed, 1])
+    return simulate(static.graph, ranking.users, options.model, options.runs, chance)
+
+
+def rehearse(name: SelectorName, options: SelectionOptions) -> None:
+    """Select on one link, so that imports and compiling are done before they would cost time."""
+    link = Links(Strings.of([b"u", b"v"]), np.array([0]), np.array([1]), None, undirected=False)
+    rank(StaticGraph.of(link), name, options.model_copy(update={"epsilon": 0.5}))
+
+
+def _check_thresholds(static: StaticGraph) -> None:
+    totals = static.graph.incoming(static.graph.weights)
+    for user in np.flatnonzero(totals > _ROUNDED_SUM)[:1]:
+        raise UsageError(
+            f"The weights into {static.ids.cell(user).decode()} add up to {totals[user]:.4g}, and "
+            "the linear threshold model allows 1 at most: scale them, or use the model ic."
+        )

@@ -1,0 +1,33 @@
+"""The graph without direction or weight, on which structure is measured."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Int32s, Ints, starts_run
+from swaywatch.state import pairs
+from swaywatch.state.snapshot import Graph
+
+
+class Ties(NamedTuple):
+    """A symmetric CSR matrix of the users on links, numbered among themselves."""
+
+    offsets: Ints
+    others: Int32s
+    users: Ints
+    """The number that each has in the graph."""
+
+    @classmethod
+    def of(cls, graph: Graph) -> Ties:
+        linked = graph.linked()
+        links = pairs.renumbered(
+            pairs.pair(graph.influencers(), graph.listeners), np.cumsum(linked) - 1
+        )
+        tied = np.sort(np.concatenate([links, pairs.turned(links)]))
+        tied, users = tied[starts_run(tied)], np.flatnonzero(linked)
+        return cls(pairs.row_offsets(tied, len(users)), pairs.seconds(tied).astype(np.int32), users)
+
+    def degrees(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
