@@ -1,9 +1,15 @@
 import sys
 
-from benchmarks import ingest, memory, opinion, replay, window
+from benchmarks import embedding, ingest, memory, opinion, quality, replay, static, window
 from tests.support.kafka import running_broker, why_no_broker
 
-ON_FILES = {"opinion": opinion.main, "replay": replay.main}
+ON_FILES = {
+    "opinion": opinion.main,
+    "replay": replay.main,
+    "select": static.main,
+    "quality": quality.main,
+    "embedding": embedding.main,
+}
 ON_KAFKA = {"window": window.main, "ingest": ingest.main, "memory": memory.main}
 KNOWN = [*ON_FILES, *ON_KAFKA]
 

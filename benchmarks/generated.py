@@ -1,5 +1,6 @@
 """Generated streams. A graph of m links has m / 5 users, and influencers follow rank^-0.7."""
 
+import networkx as nx
 import numpy as np
 
 START_S = 1_700_006_400  # A whole number of days, so that hops line up with it.
@@ -19,6 +20,10 @@ def hops_of_links(links, hops, seed):
     _, first = np.unique(pairs[:, 0] * users + pairs[:, 1], return_index=True)
     pairs = pairs[np.sort(first)]
     return np.split(pairs[pairs[:, 0] != pairs[:, 1]][: per_hop * hops], hops)
+
+
+def graph_of(hops):
+    return nx.DiGraph((str(u), str(v)) for u, v in np.concatenate(hops).tolist())
 
 
 def records(hop, pairs, opinions=False):

@@ -72,7 +72,7 @@ def _time_daemon(cluster, topic, run, count):
         command = [
             *(COMMAND, "run", "--until-end", "--bootstrap", cluster.bootstrap, "--topics", topic),
             *("--prefix", f"{topic}{run}", "--state", state, "--listen", "127.0.0.1:0"),
-            *("--window", "6h", "--hop", "1h"),
+            *("--window", "6h", "--hop", "1h", "--selectors", "celf"),
         ]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
             lines = [(time.perf_counter(), line) for line in daemon.stderr]

@@ -2,12 +2,12 @@
 
 import json
 import time
+from itertools import islice
 from statistics import median
-
-import numpy as np
 
 from benchmarks import generated
 from benchmarks.memory import peak_megabytes
+from benchmarks.peer import imm
 from benchmarks.report import compare
 from tests.support.command import serving
 from tests.support.kafka import wait_until
@@ -20,7 +20,7 @@ def main(cluster):
     for links in (100_000, 1_000_000):
         hops = generated.hops_of_links(links, generated.HOPS + _TIMED_HOPS, seed=links)
         latency_s, live_links, megabytes = _time_daemon(cluster, f"window{links}", hops)
-        imm_s = _time_imm(np.concatenate(hops[-generated.HOPS :]))
+        _, imm_s = imm(generated.graph_of(hops[-generated.HOPS :]), 50, "ic")
         compare(f"Close to publish, {live_links:,} links", latency_s, "IMM", imm_s, goal=10)
         print(f"Peak memory of that daemon: {megabytes:.0f} MB")
 
@@ -46,7 +46,7 @@ def _time_daemon(cluster, prefix, hops):
                 closer.produce(topic, post, partition=partition)
                 sent += 1
             closer.flush(30)
-            sets = [seeds.poll(120) for _ in ("any", "positive", "negative")]
+            sets = list(islice(_celf_messages(seeds), 3))
             latencies.append(time.perf_counter() - began)
             published = [json.loads(each.value()) for each in sets]
         assert all(len(each["seeds"]) == 50 for each in published)
@@ -55,15 +55,9 @@ def _time_daemon(cluster, prefix, hops):
         return median(latencies[-_TIMED_HOPS:]), links, peak_megabytes(daemon.process.pid)
 
 
-def _time_imm(pairs):
-    import pynetim
-
-    weights = 1 / np.bincount(pairs[:, 1])[pairs[:, 1]]
-    graph = pynetim.IMGraph(list(map(tuple, pairs.tolist())), weights.tolist())
-    timings = []
-    for seed in range(3):
-        algorithm = pynetim.IMMAlgorithm(graph, "IC", epsilon=0.1, random_seed=seed)
-        began = time.perf_counter()
-        algorithm.run(50)
-        timings.append(time.perf_counter() - began)
-    return median(timings)
+def _celf_messages(consumer):
+    """RbneIM's come in between."""
+    while True:
+        message = consumer.poll(120)
+        if b"/celf/" in message.key():
+            yield message

@@ -62,6 +62,7 @@ class RbneimOptions(_Options):
     negatives: int = Field(default=1, ge=1, le=100)
     learning_rate: float = Field(default=0.15, gt=0, le=0.5)
     threshold: float = Field(default=0.1, ge=0, lt=1)  # θ
+    blend: Share = 0.5
     rule: Word[Literal["coverage", "percolation"]] = "coverage"
     propagation: Share = 0.5  # P
     rounds: int = Field(default=20, ge=1, le=1000)  # R

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.data import why_absent
 from tests.support.kafka import running_broker, why_no_broker
+from tests.support.site import Site
 
 settings.register_profile(
     "seeded",
@@ -33,6 +34,11 @@ def cluster():
 def prefix(request):
     """A prefix of topics that no other test uses."""
     return re.sub(r"[^a-z]+", "-", request.node.name)[:60] + str(next(_numbers))
+
+
+@pytest.fixture
+def site(cluster, prefix, tmp_path):
+    return Site(cluster, prefix, tmp_path)
 
 
 @pytest.fixture(scope="session")

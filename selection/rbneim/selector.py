@@ -43,7 +43,7 @@ def rbneim(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
             each: rank_by_score(scene.network(each), scores, options.k) for each in scene.scenarios
         }
     else:
-        alike = replace(scene, graph=similarity.similarity_network(graph, unit, settings.threshold))
+        alike = replace(scene, graph=similarity.similarity_network(graph, unit, settings))
         rankings = {}
         for each in scene.scenarios:
             # The spread of `attention` is the paper's objective, eq. 3.18, taken over two hops.

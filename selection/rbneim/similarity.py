@@ -19,20 +19,20 @@ def directions(vectors: Vectors) -> Vectors:
     return unit
 
 
-def similarity_network(graph: Graph, unit: Vectors, threshold: float) -> Graph:
-    """Share out each listener's total weight anew, by weight × cosine cut at θ (eq. 3.16).
+def similarity_network(graph: Graph, unit: Vectors, options: RbneimOptions) -> Graph:
+    """Share out part of each listener's weight anew, by weight × cosine cut at θ (eq. 3.16).
 
-    `unit` has a row for each user. A listener who is like none of their influencers keeps the
-    observed weights: the centre of a star is unlike its leaves, and sways them all the same.
+    Not all of it: walks within roles make leaders unlike the ordinary users whom they sway.
+    `unit` has a row for each user.
     """
     cosines = _cosines(graph.offsets, graph.listeners, unit)
-    alike = np.where(cosines > threshold, cosines * graph.weights, 0.0)
-    totals = graph.incoming(alike)
-    scale = np.divide(
-        graph.incoming(graph.weights), totals, np.zeros_like(totals), where=totals > 0
-    )
-    shared_out = np.minimum(alike * scale[graph.listeners], 1.0)
-    return graph.reweighted(np.where(totals[graph.listeners] > 0, shared_out, graph.weights))
+    alike = np.where(cosines > options.threshold, cosines * graph.weights, 0.0)
+    totals = graph.incoming(alike)[graph.listeners]
+    shared_out = alike * graph.incoming(graph.weights)[graph.listeners]
+    # A listener who is like none of their influencers keeps the observed weights.
+    shared_out = np.divide(shared_out, totals, graph.weights.copy(), where=totals > 0)
+    weights = graph.weights + options.blend * (shared_out - graph.weights)
+    return graph.reweighted(np.minimum(weights, 1.0))
 
 
 def percolation_scores(unit: Vectors, options: RbneimOptions, chance: Generator) -> Floats:

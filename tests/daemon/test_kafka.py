@@ -1,7 +1,6 @@
 """The daemon against a real broker, watched by an independent client."""
 
 import json
-import random
 import time
 from datetime import datetime
 
@@ -9,78 +8,11 @@ import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions
 from confluent_kafka.admin import ConfigResource
 
-from tests.support.command import serving, swaywatch
+from tests.support.command import swaywatch
 from tests.support.data import USER_2018
 from tests.support.events import event, lines
 from tests.support.kafka import wait_until
-
-SMALL = ("--window", "30s", "--hop", "10s")
-BRISK = (*SMALL, "--grace", "1s", "--idle", "1s")
-
-
-class Site:
-    """One prefix on the broker, with a state folder."""
-
-    def __init__(self, cluster, prefix, folder):
-        self.cluster = cluster
-        self.prefix = prefix
-        self.events, self.seeds = f"{prefix}.events", f"{prefix}.seeds"
-        self.kafka = ("--bootstrap", cluster.bootstrap, "--prefix", prefix)
-        self.state = ("--state", folder / "state")
-
-    def feed(self, *arguments, **options):
-        return swaywatch("feed", *arguments, *self.kafka, **options)
-
-    def run_to_end(self, *options, status=0):
-        fixed = ("--until-end", "--listen", "127.0.0.1:0", *self.kafka, *self.state)
-        return swaywatch("run", *fixed, *options, status=status)
-
-    def daemon(self, *options):
-        return serving("run", *self.kafka, *self.state, *options)
-
-    def published(self, at_least=0):
-        wait_until(lambda: len(self.cluster.values(self.seeds)) >= at_least, "the sets are out")
-        return self.cluster.values(self.seeds)
-
-    def rejected(self):
-        messages = self.cluster.read(f"{self.prefix}.rejected")
-        return [(each.value(), {k: v.decode() for k, v in each.headers()}) for each in messages]
-
-
-@pytest.fixture
-def site(cluster, prefix, tmp_path):
-    return Site(cluster, prefix, tmp_path)
-
-
-def chatter(seconds, per_second=20):
-    chance = random.Random(0)
-    return [
-        event(
-            tick / per_second,
-            chance.choice(["like", "reply", "repost"]),
-            f"u{chance.randrange(300)}",
-            f"u{int(chance.paretovariate(1))}",
-            id=f"e{tick}",
-            sentiment=chance.choice([None, -0.9, 0.2, 0.9]),
-        )
-        for tick in range(seconds * per_second)
-    ]
-
-
-def replayed(events, *options):
-    return swaywatch("replay", "-", "--json", *options, stdin=lines(events)).stdout.splitlines()
-
-
-def whole(sets):
-    return [each for each in sets if not json.loads(each)["partial"]]
-
-
-def completed(sets):
-    """Return the sets as they are once the last window has closed."""
-    return [
-        each.replace(b'/partial"', b'"').replace(b'"partial":true', b'"partial":false')
-        for each in sets
-    ]
+from tests.support.site import BRISK, SMALL, chatter, completed, replayed, whole
 
 
 @pytest.mark.parametrize("source", ["generated", "useR!"])

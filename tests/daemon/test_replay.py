@@ -2,16 +2,17 @@
 
 import gzip
 import json
+from collections import Counter
 
 import pytest
 
 from swaywatch.daemon import story
+from swaywatch.selection.choices import SelectorName
 from tests.support.accuracy import conference_lists
 from tests.support.command import serving, swaywatch
 from tests.support.data import USER_2018, USER_2019
 from tests.support.events import event, lines
-
-SMALL = ("--window", "30s", "--hop", "10s")
+from tests.support.site import SMALL, chatter
 
 
 def messages(done):
@@ -22,8 +23,9 @@ def users(message):
     return [seed["user"] for seed in message["seeds"]]
 
 
-def test_the_demo_finds_who_was_planted():
-    sets = messages(swaywatch("demo", "--json"))
+@pytest.mark.parametrize("selector", ["celf", "rbneim"])
+def test_the_demo_finds_who_was_planted(selector):
+    sets = [each for each in messages(swaywatch("demo", "--json")) if each["selector"] == selector]
     advocates, detractors = sets[-2:]
     assert set(users(advocates)[:5]) == {voice.user for voice in story.ADVOCATES}
     assert users(detractors)[:4] == [voice.user for voice in (story.LATECOMER, *story.DETRACTORS)]
@@ -41,9 +43,9 @@ def test_the_demo_prints_tables_and_can_serve_its_results():
     assert places == sorted(places)
     with serving("demo", "--serve") as demo:
         latest = json.loads(demo.get("/api/seeds")[1])
-        gain = demo.metric("swaywatch_seed_gain", scenario="negative", user=story.LATECOMER.user)
+        gain = demo.metric("swaywatch_seed_gain", selector="celf", scenario="negative", rank="1")
         assert gain == latest[2]["seeds"][0]["gain"]
-        assert len(demo.samples("swaywatch_seed_gain")) == 30
+        assert len(demo.samples("swaywatch_seed_gain")) == 60
         assert demo.get("/nothing")[0] == 404
         assert demo.stop() == 0
 
@@ -92,6 +94,21 @@ def test_celf_goes_first_and_ties_go_to_the_id_that_sorts_first_as_text():
         ("celf", ["10", "100"]),
         ("leaderboard", ["10", "100"]),
     ]
+
+
+def test_two_replays_give_the_same_bytes_and_skip_no_window():
+    events = lines([*chatter(100), event(200, "post", "late")])
+    options = ("--selectors", ",".join(SelectorName), *SMALL, "--json")
+    first = swaywatch("replay", "-", *options, stdin=events, PYTHONHASHSEED="1")
+    assert (
+        swaywatch("replay", "-", *options, stdin=events, PYTHONHASHSEED="2").stdout == first.stdout
+    )
+    assert first.stderr == "Read 2,001 records: 2,001 accepted.\n"
+    sets = messages(first)
+    assert Counter(each["selector"] for each in sets) == dict.fromkeys(SelectorName, 3 * 14)
+    for each in sets:
+        assert ("guarantee" in each) == (each["selector"] == "ris")
+        assert all(("role" in seed) == (each["selector"] == "rbneim") for seed in each["seeds"])
 
 
 def test_a_forgotten_account_is_not_even_named_as_having_left():

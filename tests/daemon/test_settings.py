@@ -20,6 +20,14 @@ def test_a_flag_overrides_a_variable_which_overrides_the_file(tmp_path, monkeypa
     assert settings.scenarios == ["negative"]
 
 
+def test_rbneims_settings_merge_key_by_key(tmp_path, monkeypatch):
+    config = tmp_path / "swaywatch.toml"
+    config.write_text("[rbneim]\nwalks = 1\nlength = 7\nlearning-rate = 0.025\n")
+    monkeypatch.setenv("SWAYWATCH_RBNEIM", "walks=2, Roles=Coarse")
+    given = load_settings({"rbneim": "walks=3"}, str(config)).rbneim.model_dump(exclude_unset=True)
+    assert given == {"walks": 3, "length": 7, "learning_rate": 0.025, "roles": "coarse"}
+
+
 @pytest.mark.parametrize(
     ("given", "window", "hop"),
     [
@@ -53,7 +61,7 @@ def test_stray_times_do_not_stretch_the_window_chosen_for_files():
         ("replay - --window 1h --hop 2h", {}, 2, "--hop (2h) is longer than --window (1h)"),
         ("replay - --window 1h --hop 25m", {}, 2, "whole number of --hop (25m), such as 50m"),
         ("demo -k 0", {}, 2, "-k '0' should be greater"),
-        ("demo --selectors magic", {}, 2, "--selectors 'magic' should be 'celf' or"),
+        ("demo --selectors magic", {}, 2, "--selectors 'magic' should be 'celf', 'rbneim',"),
         ("demo", {"SWAYWATCH_K": "many"}, 2, "SWAYWATCH_K 'many' should be a valid integer"),
         ("demo --config {typo}", {}, 2, "unknown key 'windw'; the nearest known one is 'window'"),
         ("demo --config missing.toml", {}, 2, "Cannot read missing.toml"),

@@ -87,6 +87,12 @@ class Server:
         """Sum the matching series."""
         return sum(sample.value for sample in self.samples(name, **labels))
 
+    def workers(self):
+        found = subprocess.run(
+            ["pgrep", "-P", str(self.process.pid), "-f", "spawn_main"], capture_output=True
+        )
+        return list(map(int, found.stdout.split()))
+
     def stop(self):
         self.process.terminate()
         return self.process.wait(30)

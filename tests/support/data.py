@@ -9,6 +9,7 @@ HIGGS = DATA / "streams" / "higgs-activity_time.txt.gz"
 USER_2018 = DATA / "text" / "user2018.events.jsonl.gz"
 USER_2019 = DATA / "text" / "user2019.events.jsonl.gz"
 AIRLINE = DATA / "text" / "airline-Tweets.csv"
+GRAPHS = DATA / "graphs"
 
 
 def why_absent(path):

@@ -3,8 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from swaywatch.consumers.links import links_of
 from swaywatch.state.opinions import Opinions
 from swaywatch.state.snapshot import Graph
+from swaywatch.state.static import StaticGraph
 
 
 def graph_of(matrix):
@@ -18,3 +20,14 @@ def opinions_of(positive, negative):
     return Opinions(
         np.array(positive, float), np.array(negative, float), np.ones(len(positive), int)
     )
+
+
+def static(graph, weighted=False):
+    return StaticGraph.of(links_of(graph, weighted))
+
+
+def links(static_graph):
+    """Return {(influencer, listener): weight}, by id."""
+    graph, ids = static_graph.graph, static_graph.ids.decode()
+    rows = zip(graph.influencers(), graph.listeners, graph.weights.tolist(), strict=True)
+    return {(ids[u], ids[v]): weight for u, v, weight in rows}

@@ -1,0 +1,133 @@
+import gzip
+
+import networkx as nx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.graph_files import read_graph
+from swaywatch.state.static import StaticGraph
+from tests.support import graphs, judge
+from tests.support.data import GRAPHS
+
+BANNER = "%%MatrixMarket matrix coordinate"
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("graphs") / "graph"
+
+    def links(content, weighted=False, undirected=False):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return graphs.links(StaticGraph.of(read_graph(str(path), weighted, id), undirected))
+
+    return links
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1 2\n3 2\n2 3\n",
+        "\ufeff# From\tTo, and so on\r\n\r\n 1   2 \r\n3\t2\r\n% note\r\n2 3",
+        "1 2\n1 2\n2 2\n3 2 # twice\n2 3 {'weight': 7}\n",
+        "1 2 0,5\n3 2 1700000000 x\n2 3\n",
+        "1\t2\n3 2\n2\t3 \n",
+        "1,2\n,\n 3 , 2\n2,3,\n",
+        '"1";"2";0,5\n"3";"2";1\n"2";"3";1\n',
+        '"1" "2"\n"3" "2"\n"2" "3"\n',
+        "end_vertex_1, end_vertex_2\n1,2\n3,2\n2,3\n",
+        "citing cited\n1 2\n3 2\n2 3\n",
+        "Source,Target,Type\n1,2,Directed\n3,2,Directed\n2,3,Directed\n",
+        "TARGET\tSOURCE\n2\t1\n2\t3\n3\t2\n",
+        f"{BANNER} pattern general\n% note\n3 3 3\n1 2\n3 2\n2 3\n",
+        "graph [ directed 1 node [ id 1 ] node [ id 2 ] node [ id 3 ] edge [ source 1 target 2 ]\n"
+        "edge [ source 1 target 2 ] edge [ source 3 target 2 ] edge [ source 2 target 3 ] ]",
+        "\n".join(nx.generate_graphml(nx.DiGraph([(1, 2), (3, 2), (2, 3)]))),
+        gzip.compress(b"1 2\n3 2\n2 3\n"),
+    ],
+)
+def test_one_graph_however_it_is_saved(read, content):
+    assert read(content) == {("1", "2"): 0.5, ("3", "2"): 0.5, ("2", "3"): 1}
+
+
+@pytest.mark.parametrize(
+    ("content", "link"),
+    [
+        ("u v\n", ("u", "v")),
+        ("007 7\n", ("007", "7")),
+        ("from,to\nNew York,Zoë\n", ("New York", "Zoë")),
+        ("New York\tà la, carte\n", ("New York", "à la, carte")),
+        ('"a,""b""",c\n', ('a,"b"', "c")),
+    ],
+)
+def test_ids_are_kept_as_written(read, content, link):
+    assert read(content) == {link: 1}
+
+
+@pytest.mark.parametrize(
+    ("content", "undirected"),
+    [
+        ("1 2 0.25\n", True),
+        ("source;target;weight\n1;2;0,25\n2;1;2.5e-1\n", False),
+        (f"{BANNER} real symmetric\n2 2 1\n2 1 .25\n", False),
+        ("graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 value 0.25 ] ]", False),
+        ("\n".join(nx.generate_graphml(nx.Graph([(1, 2, {"weight": 0.25})]))), False),
+    ],
+)
+def test_weights_and_undirected_links(read, content, undirected):
+    assert read(content, True, undirected) == {("1", "2"): 0.25, ("2", "1"): 0.25}
+
+
+def test_a_reverse_link_that_is_listed_keeps_its_own_weight(read):
+    assert read("a b 0.1\nb a 0.2\n", True, True) == {("a", "b"): 0.1, ("b", "a"): 0.2}
+
+
+@pytest.mark.parametrize(
+    ("content", "weighted", "words"),
+    [
+        ("1 2\n\noops\n", False, "line 3: expected two ids, found only 'oops'"),
+        ("1,2\n3 4\n", False, "line 2: expected two ids, found only '3 4'"),
+        ("1,2\n,4\n", False, "line 2: expected two ids"),
+        ("Ann Bob\nMary Lou Bob\n", False, "line 2: .* if ids hold spaces"),
+        ('1,2\n"3,4\n5,6\n', False, "line 2: a quotation mark is never closed"),
+        ("1,2\n1.23457E+17,2\n", False, "line 2: a spreadsheet has rounded"),
+        (b"1 2\n\xe9 3\n", False, "line 2: the id .* is not UTF-8"),
+        ("1 " + "x" * 513, False, "line 1: an id is longer than 512 bytes"),
+        ("1 2\n".encode("utf-16"), False, "is not UTF-8 text"),
+        ("1 2\r3 4\r", False, "CR alone"),
+        ('{"nodes": []}', False, "is JSON"),
+        (gzip.compress(b"1 2\n" * 10_000)[:-10], False, "cut off"),
+        ("1 2 0.5\n1 3\n", True, "line 2: the link has no weight"),
+        ("1 2 nan\n", True, "line 1: the link has the weight nan"),
+        ("1 2 2\n", True, "not a probability from 0 to 1"),
+        (f"{BANNER} pattern general\n3 3 2\n1 2\n", False, "2 entries are promised, but 1 follow"),
+        (f"{BANNER} pattern general\n3 3 1\n0 2\n", False, "line 3: expected two numbers from 1"),
+        (f"{BANNER} pattern general\n3 4 1\n1 2\n", False, "square, not 3 by 4"),
+        ("%%MatrixMarket matrix array real general\n1 1\n0\n", False, "coordinate layout"),
+        ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", False, "GML: .* undefined target"),
+        ("<graphml><graph>", False, "not valid GraphML: no element found"),
+    ],
+)
+def test_a_fault_names_its_place_and_cause(read, content, weighted, words):
+    with pytest.raises(UsageError, match=words):
+        read(content, weighted)
+
+
+_PIECES = [*'12a \t\n\n\r,;"#{\0é', "0.5", "source", "target", f"{BANNER} real\n", "graph [", "]"]
+
+
+@given(st.lists(st.sampled_from(_PIECES), max_size=30).map("".join) | st.binary(), st.booleans())
+def test_any_bytes_give_a_sound_graph_or_a_refusal(read, content, weighted):
+    try:
+        links = read(content, weighted)
+    except UsageError:
+        return
+    assert all(u and v and u != v and 0 <= weight <= 1 for (u, v), weight in links.items())
+
+
+@pytest.mark.parametrize(
+    "file", [*(study.file for study in judge.STUDIES.values()), judge.SLASHDOT]
+)
+def test_public_graphs_read_as_other_libraries_read_them(read, needs, file):
+    assert read(needs(GRAPHS / file).read_bytes()).keys() == set(judge.read(file).edges)
