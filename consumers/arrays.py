@@ -47,6 +47,13 @@ def locate(ascending: NDArray[Any], wanted: NDArray[Any]) -> tuple[Ints, Bools]:
     return places, ascending.take(places, mode="clip") == wanted
 
 
+def positions_in(keys: Hashes, wanted: Hashes) -> tuple[Ints, Bools]:
+    """Like `locate`, for keys in any order. The position of what is not there means nothing."""
+    order = np.argsort(keys)
+    places, found = locate(keys[order], wanted)
+    return np.append(order, 0)[places], found
+
+
 def offsets_of(lengths: NDArray[Any]) -> Ints:
     """Return where each of these consecutive stretches starts, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

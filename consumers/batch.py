@@ -36,6 +36,8 @@ class Events(Table):
     """Packed lists of id, name, id, name..."""
     positive: Int32s
     negative: Int32s
+    topics: Hashes
+    """A bit for each hashtag."""
     campaigns: Hashes
     """Bit `i` is set where the event belongs to campaign `i`."""
     deadline: Ints
@@ -49,7 +51,7 @@ class Events(Table):
         rows = len(time)
         absent: dict[str, Any] = {
             **dict.fromkeys(("target", "mentions", "names", "record"), Strings.blank(rows)),
-            **dict.fromkeys(("id", "ref"), np.zeros(rows, np.uint64)),
+            **dict.fromkeys(("id", "ref", "topics"), np.zeros(rows, np.uint64)),
             **dict.fromkeys(("positive", "negative"), np.full(rows, UNSCORED, np.int32)),
             "campaigns": np.full(rows, EVERY_CAMPAIGN, np.uint64),
             "deadline": np.zeros(rows, np.int64),

@@ -27,7 +27,7 @@ class Table:
         return len(next(iter(vars(self).values())))
 
     def take(self, rows: Ints) -> Self:
-        return type(self)(*(column.take(rows) for column in self._columns()))
+        return type(self)(*(_take_rows(column, rows) for column in self._columns()))
 
     def where(self, keep: Bools) -> Self:
         return self if keep.all() else self.take(np.flatnonzero(keep))
@@ -47,6 +47,10 @@ class Table:
 
     def _columns(self) -> list[Any]:
         return list(vars(self).values())
+
+
+def _take_rows(column: Any, rows: Ints) -> Any:
+    return column.take(rows) if isinstance(column, Strings) else column.take(rows, axis=0)
 
 
 def _concat_column(parts: Sequence[Any]) -> Any:

@@ -74,6 +74,15 @@ class RbneimOptions(_Options):
         return self
 
 
+class LsCliqueOptions(_Options):
+    communities: int = Field(default=32, ge=1, le=500)  # T, before merging
+    snapshots: int = Field(default=3, ge=1, le=12)
+    hidden: int = Field(default=16, ge=1, le=256)
+    activation: Word[Literal["parametric", "tanh"]] = "parametric"
+    slope: float = Field(default=0.25, gt=0, le=1)  # β
+    learning_rate: float = Field(default=0.003, gt=0, le=0.5)
+
+
 class SelectionOptions(_Options):
     k: int = option(50, "N", "Seeds per set, at most.", ge=1)
     measure: Word[Measure] = option("attention", "NAME", "Link influence: attention or paper.")
@@ -82,6 +91,7 @@ class SelectionOptions(_Options):
         0.015, "SHARE", "The sampling error that ris accepts.", ge=0.001, le=0.5
     )
     rbneim: RbneimOptions = option({}, "KEY=VALUE,...", "RbneIM's settings, such as walks=10.")
+    ls_clique: LsCliqueOptions = option({}, "KEY=VALUE,...", "LS-Clique's, such as hidden=32.")
     random_seed: int = option(0, "N", "Starts the random numbers. Default: 0.", ge=0, lt=2**32)
     evaluate: bool = option(False, None, "Simulate cascades from the seeds.")
     runs: int = option(1000, "N", "Cascades that --evaluate simulates.", ge=2, le=10**7)

@@ -24,6 +24,19 @@ class Network:
     """The factor that the scenario put on each link. None where all are 1."""
     measure: Measure
 
+    def listener_counts(self) -> Floats:
+        """Count each user's listeners, each by the factor on their link."""
+        counts = self.graph.audiences().astype(np.float64)
+        if self.relevance is not None:
+            users = np.flatnonzero(counts)
+            counts[users] = np.add.reduceat(self.relevance, self.graph.offsets[users])
+        return counts
+
+    def mean_relevance(self, whole: Graph) -> Floats:
+        """Return the mean factor on each user's links in `whole`, or 0 if they sway no one."""
+        totals = self.listener_counts() * self.graph.sways_someone()
+        return totals / np.maximum(whole.audiences(), 1)
+
 
 def network_for(scenario: Scenario, graph: Graph, opinions: Opinions, measure: Measure) -> Network:
     if scenario is Scenario.ANY:

@@ -10,6 +10,7 @@ from swaywatch.consumers.strings import Strings
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.scenarios import Network, network_for
 from swaywatch.selection.spread import Ranking
+from swaywatch.state.activity import Activity
 from swaywatch.state.methods import Measure
 from swaywatch.state.opinions import Opinions
 from swaywatch.state.snapshot import Graph
@@ -25,6 +26,8 @@ class Scene:
     opinions: Opinions
     measure: Measure
     scenarios: Sequence[Scenario]
+    activity: Activity | None = None
+    """For selectors that look ahead. A static graph has none."""
 
     def network(self, scenario: Scenario) -> Network:
         return network_for(scenario, self.graph, self.opinions, self.measure)

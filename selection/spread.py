@@ -28,6 +28,7 @@ class Ranking(NamedTuple):
     gains: Floats
     """What each user adds to the spread of those before them."""
     roles: Sequence[str] | None = None
+    communities: Sequence[int] | None = None
     guarantee: float | None = None
     """The share of the best possible cascade that these users are certified to reach."""
 

@@ -39,6 +39,23 @@ class Statements(Table):
 
 
 @dataclass(frozen=True, eq=False)
+class Remarks(Table):
+    """Someone posted, or used a hashtag. They go by hash, as they may be on no link yet."""
+
+    author: Hashes
+    is_post: Bools
+    topics: Hashes
+    time: Ints
+    event: Hashes
+    campaigns: Hashes
+
+    @classmethod
+    def empty(cls) -> Remarks:
+        none = np.empty(0, np.uint64)
+        return cls(none, np.empty(0, np.bool_), none, np.empty(0, np.int64), none, none)
+
+
+@dataclass(frozen=True, eq=False)
 class Tally(Table):
     """One row per event that counts."""
 
@@ -52,6 +69,7 @@ class Pane:
     tally: Tally
     acts: Acts
     statements: Statements
+    remarks: Remarks
     unfollows: Acts
     deleted: Hashes
     forgotten: Strings
@@ -63,4 +81,5 @@ class Pane:
             tally=self.tally.where(self.tally.campaigns & bit != 0),
             acts=self.acts.where(self.acts.campaigns & bit != 0),
             statements=self.statements.where(self.statements.campaigns & bit != 0),
+            remarks=self.remarks.where(self.remarks.campaigns & bit != 0),
         )

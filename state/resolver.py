@@ -9,7 +9,7 @@ from swaywatch.consumers.batch import UNSCORED, Events
 from swaywatch.consumers.event import ACTION_KINDS, Kind
 from swaywatch.consumers.strings import Strings
 from swaywatch.state.ledger import Entries, Ledger
-from swaywatch.state.pane import Acts, Pane, Statements, Tally
+from swaywatch.state.pane import Acts, Pane, Remarks, Statements, Tally
 from swaywatch.state.windowing import Windowing
 
 
@@ -77,6 +77,7 @@ class Resolver:
             tally,
             acts.where(~unfollows),
             statements.where(~self._is_forgotten(statements.author)),
+            _remarks(events),
             acts.where(unfollows),
             deletes.ref,
             forgotten,
@@ -215,7 +216,19 @@ def _own_statements(events: Events) -> Statements:
     )
 
 
+def _remarks(events: Events) -> Remarks:
+    rows = np.flatnonzero((events.kind == Kind.POST) | (events.topics != 0))
+    return Remarks(
+        events.actor.take(rows).hashes(),
+        events.kind[rows] == Kind.POST,
+        events.topics[rows],
+        events.time[rows],
+        events.id[rows],
+        events.campaigns[rows],
+    )
+
+
 def _content(events: Events) -> list[Hashes | Int32s | Bytes]:
     strings = (events.actor, events.target, events.mentions, events.names)
     numbers = (events.kind, events.ref, events.positive, events.negative, events.campaigns)
-    return [*(column.hashes() for column in strings), *numbers]
+    return [*(column.hashes() for column in strings), *numbers, events.topics]

@@ -8,6 +8,7 @@ import numpy as np
 
 from swaywatch.consumers.arrays import Bools, Floats, Ints
 from swaywatch.consumers.strings import Strings
+from swaywatch.state.activity import Activity
 from swaywatch.state.ledger import Ledger
 from swaywatch.state.methods import Measure
 from swaywatch.state.opinions import Opinions
@@ -78,6 +79,7 @@ class Snapshot:
     """Sorted as text: everyone on a link or with an opinion."""
     graph: Graph
     opinions: Opinions
+    activity: Activity
     linked_users: int
     events: int
     names: Ledger[Names]

@@ -78,6 +78,7 @@ class Stream:
                     ids=window.ids,
                     graph=window.graph(self._measure),
                     opinions=window.opinions(self._measure, self._opinion),
+                    activity=window.activity(partial),
                     linked_users=window.linked_users(),
                     events=window.events,
                     names=self._resolver.names.frozen(),

@@ -8,11 +8,12 @@ from swaywatch.consumers.arrays import Bools, Hashes, Ints, starts_run
 from swaywatch.consumers.strings import Strings
 from swaywatch.state import pairs
 from swaywatch.state.actions import Actions
+from swaywatch.state.activity import Activity
 from swaywatch.state.influence import Evidence, influence
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.neighbours import Neighbours
 from swaywatch.state.opinions import Messages, Opinions
-from swaywatch.state.pane import Pane
+from swaywatch.state.pane import Pane, Remarks
 from swaywatch.state.snapshot import Graph
 from swaywatch.state.users import GONE, number_of, renumber
 from swaywatch.state.windowing import Windowing
@@ -28,6 +29,7 @@ class Window:
         self._windowing = windowing
         self._actions = Actions.empty()
         self._messages = Messages.empty()
+        self._remarks = Remarks.empty()
         self._neighbours = Neighbours()
         self._events_by_pane: Counter[int] = Counter()
         self._pane = 0
@@ -46,7 +48,9 @@ class Window:
         start = oldest * self._windowing.hop
         actions, messages = self._actions, self._messages
         stale_actions, stale_messages = actions.time < start, messages.time < start
+        stale_remarks = self._remarks.time < start
         if len(pane.deleted):
+            stale_remarks |= _among(self._remarks.event, pane.deleted)
             stale_actions |= _among(actions.event, pane.deleted)
             stale_messages |= _among(messages.event, pane.deleted)
             stale_messages |= _among(messages.post, pane.deleted)
@@ -54,6 +58,8 @@ class Window:
             erased = number_of(self.ids, pane.forgotten)
             stale_actions |= actions.involving(erased)
             stale_messages |= np.isin(messages.author, erased)
+            stale_remarks |= np.isin(self._remarks.author, pane.forgotten.hashes())
+        self._remarks = Remarks.concat([self._remarks.where(~stale_remarks), pane.remarks])
         self._drop(stale_actions, stale_messages)
         self._add(pane)
         if len(pane.unfollows):
@@ -77,6 +83,11 @@ class Window:
 
     def opinions(self, measure: Measure, model: OpinionModel) -> Opinions:
         return self._messages.opinions(len(self.ids), measure, model)
+
+    def activity(self, partial: bool) -> Activity:
+        end, hop = self._windowing.end(self._pane), self._windowing.hop
+        start = end - self._windowing.window
+        return Activity(start, end, hop, partial, self._actions, self._remarks)
 
     def linked_users(self) -> int:
         return int(np.count_nonzero(self._neighbours.tied_users(len(self.ids))))

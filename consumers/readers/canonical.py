@@ -19,6 +19,7 @@ from swaywatch.consumers.batch import (
     why_implausible,
 )
 from swaywatch.consumers.event import MAX_RECORD_BYTES, Event, parse_event
+from swaywatch.consumers.hashtags import topics_of
 from swaywatch.consumers.strings import Strings, pack
 from swaywatch.consumers.times import NO_TIME
 
@@ -90,6 +91,8 @@ def _tabulate(parsed: list[Event], scorer: Scorer | None, records: list[bytes]) 
         shares = np.array([_shares(row, scorer) or (np.nan, np.nan) for row in rows]).T
         whole = np.nan_to_num(np.rint(shares * WHOLE_SHARE), nan=UNSCORED)
         columns["positive"], columns["negative"] = whole.astype(np.int32, order="C")
+        if "text" in present:
+            columns["topics"] = np.array([topics_of(row.get("text")) for row in rows], np.uint64)
 
     times = [NO_TIME if (time := row.get("time")) is None else time for row in rows]
     return Events.of(

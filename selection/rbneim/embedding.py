@@ -9,7 +9,7 @@ import numpy as np
 from gensim.models.word2vec import Word2Vec
 from numpy.random import Generator
 
-from swaywatch.consumers.arrays import Hashes, Ints, Vectors, locate
+from swaywatch.consumers.arrays import Hashes, Ints, Vectors, positions_in
 from swaywatch.consumers.table import Table
 from swaywatch.selection.options import RbneimOptions
 from swaywatch.selection.rbneim import walks
@@ -49,9 +49,8 @@ def embed(
     embedding = Embedding(keys, vectors, np.zeros(shape, np.float32), outsets)
     due = np.ones(steps.shape, np.bool_)
     if earlier is not None:
-        by_key = np.argsort(earlier.key)
-        places, stayed = locate(earlier.key[by_key], keys)
-        rows = by_key[places[stayed]]
+        rows, stayed = positions_in(earlier.key, keys)
+        rows = rows[stayed]
         embedding.vector[stayed] = earlier.vector[rows]
         embedding.context[stayed] = earlier.context[rows]
         due[stayed] = outsets[stayed] != earlier.outset[rows]

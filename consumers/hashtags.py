@@ -1,0 +1,17 @@
+"""What a text is about, in a form that outlives the text."""
+
+import re
+from zlib import crc32
+
+TOPIC_BITS = 64
+_HASHTAG = re.compile(r"(?<![\w&/])#(\d*[^\W\d]\w*)")
+_CHARACTERS_READ = 2000
+
+
+def topics_of(text: str | None) -> int:
+    """Return a bit for each hashtag, whatever its letter case. Some share a bit."""
+    topics = 0
+    if text and "#" in text:
+        for tag in _HASHTAG.findall(text, 0, _CHARACTERS_READ):
+            topics |= 1 << crc32(tag.casefold().encode()) % TOPIC_BITS
+    return topics

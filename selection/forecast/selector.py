@@ -1,0 +1,128 @@
+"""Predicts how many will act on each user in the next hop, and who; then covers them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from swaywatch.consumers.arrays import Floats, Hashes, Ints, Vectors, locate, positions_in
+from swaywatch.consumers.errors import UsageError
+from swaywatch.selection import models
+from swaywatch.selection.audiences import cover
+from swaywatch.selection.choices import Scenario
+from swaywatch.selection.forecast.regression import Regression
+from swaywatch.selection.forecast.signs import HABIT_HALF_LIVES, PAIR_PRIOR, USER_PRIOR, Signs
+from swaywatch.selection.history import History, Sequel, sequel_of
+from swaywatch.selection.options import SelectionOptions
+from swaywatch.selection.scenarios import Network
+from swaywatch.selection.scene import Model, Outcome, Scene
+from swaywatch.selection.spread import NOBODY, rank_in_order
+from swaywatch.state import pairs
+from swaywatch.state.snapshot import Graph
+
+# Listeners are predicted one by one only for this many times k users.
+_SHORTLIST = 6
+
+
+class _Skill(NamedTuple):
+    audience: Regression
+    pair: Regression
+
+
+@dataclass(frozen=True, eq=False)
+class _Forecast:
+    """What was known at a window's end, and what was chosen for the scenario `any`."""
+
+    end: Ints
+    key: Hashes
+    habits: Floats
+    users: Ints
+    user_signs: Vectors
+    links: Ints
+    pair_signs: Vectors
+    seeds: Ints
+
+
+def forecast(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+    activity = scene.activity
+    if activity is None:
+        raise UsageError("forecast needs events over time, which a graph lacks: try `replay`.")
+    keys, last = scene.ids.hashes(), models.part(model, "last", _Forecast)
+    skill = _skill_in(model)
+    with threadpool_limits(1):
+        if last and skill and (sequel := sequel_of(last.key, int(last.end), keys, activity)):
+            skill = _learn(skill, last, sequel)
+        if not scene.graph.links:
+            kept = models.pack(**skill._asdict()) if skill else {}
+            return Outcome(dict.fromkeys(scene.scenarios, NOBODY), kept)
+
+        signs = Signs.of(History.of(keys, activity))
+        habits, hops_since = np.zeros((len(HABIT_HALF_LIVES), len(keys))), np.inf
+        if last:
+            rows, stayed = positions_in(last.key, keys)
+            habits[:, stayed] = last.habits[:, rows[stayed]]
+            hops_since = (activity.end - int(last.end)) / activity.hop
+        habits = signs.habits(habits, hops_since)
+        users = np.flatnonzero(scene.graph.audiences())
+        user_signs = signs.of_users(users, habits)
+        skill = skill or _untaught(user_signs, signs.of_pairs(signs.tallies.link[:1]))
+        rates = np.zeros(len(keys))
+        rates[users] = skill.audience.rates(user_signs)
+
+        rankings = {}
+        for each in dict.fromkeys([Scenario.ANY, *scene.scenarios]):
+            network = scene.network(each)
+            choice = _choose(signs, rates, network.mean_relevance(scene.graph), skill.pair, options.k)
+            rankings[each] = rank_in_order(network, choice[-1])
+            if each is Scenario.ANY:
+                made = _Forecast(np.array(activity.end), keys, habits, users, user_signs, *choice)
+    asked = {each: rankings[each] for each in scene.scenarios}
+    return Outcome(asked, models.pack(last=made, **skill._asdict()))
+
+
+def _choose(
+    signs: Signs, rates: Floats, relevance: Floats, regression: Regression, k: int
+) -> tuple[Ints, Vectors, Ints]:
+    """Return the pairs that were weighed, their features, and the seeds."""
+    shortlist = np.argsort(-rates * relevance, kind="stable")[: _SHORTLIST * min(k, len(rates))]
+    boost = np.zeros(len(rates))
+    boost[shortlist] = relevance[shortlist]
+    links = signs.pairs_of(np.flatnonzero(boost))
+    pair_signs = signs.of_pairs(links)
+    chances = -np.expm1(-regression.rates(pair_signs))
+    # The first regression says how many will come, and the second only which of them are known.
+    known = np.bincount(pairs.firsts(links), chances, len(rates))
+    chances *= np.minimum(rates / np.maximum(known, 1e-300), 1)[pairs.firsts(links)]
+    likely = Graph(pairs.row_offsets(links, len(rates)), pairs.seconds(links), chances)
+    return links, pair_signs, cover(likely, np.maximum(rates - known, 0), boost, k)
+
+
+def _learn(skill: _Skill, last: _Forecast, sequel: Sequel) -> _Skill:
+    """Where the cover could not foresee an overlap, a person is split among the seeds they chose.
+
+    So the first regression learns to favour users who draw people that other seeds do not.
+    """
+    places, foreseen = locate(last.links, sequel.links())
+    linked = np.zeros(len(last.links))
+    linked[places[foreseen]] = 1
+    on_seed = np.isin(sequel.influencer, last.seeds)
+    other_seeds = np.bincount(sequel.person, on_seed)[sequel.person] - on_seed
+    credit = np.where(foreseen, 1, 1 / (1 + other_seeds))
+    audiences = np.bincount(sequel.influencer, credit, len(last.key))[last.users].astype(np.float64)
+    return _Skill(
+        skill.audience.after(last.user_signs, audiences), skill.pair.after(last.pair_signs, linked)
+    )
+
+
+def _skill_in(model: Model) -> _Skill | None:
+    audience, pair = (models.part(model, name, Regression) for name in _Skill._fields)
+    return _Skill(audience, pair) if audience and pair else None
+
+
+def _untaught(user_signs: Vectors, pair_signs: Vectors) -> _Skill:
+    def start(features: Vectors, prior: dict[int, float], level: float) -> Regression:
+        weights = np.array([prior.get(column, 0.0) for column in range(features.shape[1])])
+        return Regression.starting_from(weights, level)
+
+    return _Skill(start(user_signs, USER_PRIOR, 0.0), start(pair_signs, PAIR_PRIOR, -3.0))

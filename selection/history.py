@@ -1,0 +1,115 @@
+"""A window's acts by age, and what the hop after it showed.
+
+A selector that looks ahead keeps its last window in its model. Once the next hop is known, the
+two make a lesson. So it learns only from the past, and skipping a window costs only a lesson.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bytes, Floats, Hashes, Ints, positions_in, starts_run
+from swaywatch.state import pairs
+from swaywatch.state.activity import Activity
+
+STRANGER = -1
+HALF_LIVES = np.array([1 / 16, 1 / 4, 1, 4, np.inf])
+"""In hops. Counts are decayed at each of these rates, and the last is the plain count."""
+IN_A_HOP, PLAIN = 2, 4
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Ages are in hops before the window's end."""
+
+    key: Hashes
+    """The hash of each user's id."""
+    link: Ints
+    """One row for each act, sorted."""
+    kind: Bytes
+    age: Floats
+    poster: Ints
+    post_age: Floats
+
+    @classmethod
+    def of(cls, keys: Hashes, activity: Activity) -> History:
+        actions, posts = activity.actions, activity.remarks.where(activity.remarks.is_post)
+        posters, known = positions_in(keys, posts.author)
+        ages, post_ages = ((activity.end - rows.time) / activity.hop for rows in (actions, posts))
+        return cls(keys, actions.link, actions.kind, ages, posters[known], post_ages[known])
+
+    @property
+    def users(self) -> int:
+        return len(self.key)
+
+    def before(self, hops: int) -> History:
+        """Return the same window without its last hops."""
+        acts, posts = self.age > hops, self.post_age > hops
+        link, kind, age = self.link[acts], self.kind[acts], self.age[acts] - hops
+        return History(self.key, link, kind, age, self.poster[posts], self.post_age[posts] - hops)
+
+    def per_user(self, users: Ints, rows: Floats) -> Floats:
+        """Sum each row of values by user."""
+        return np.array([np.bincount(users, row, self.users) for row in rows], np.float64)
+
+    def posts(self) -> Floats:
+        return self.per_user(self.poster, decayed(self.post_age))
+
+
+class Tallies(NamedTuple):
+    """A history's acts, summed by link."""
+
+    link: Ints
+    worth: Floats
+    """A row for each half-life."""
+    newest: Floats
+    oldest: Floats
+    layers: Bytes
+    """A bit for each kind of action."""
+
+    @classmethod
+    def of(cls, history: History) -> Tallies:
+        starts = np.flatnonzero(starts_run(history.link))
+        return cls(
+            history.link[starts],
+            np.add.reduceat(decayed(history.age), starts, axis=1),
+            np.minimum.reduceat(history.age, starts),
+            np.maximum.reduceat(history.age, starts),
+            np.bitwise_or.reduceat(np.uint8(1) << history.kind, starts),
+        )
+
+
+class Sequel(NamedTuple):
+    """The distinct acts on a window's users in the hop after it, by that window's numbers."""
+
+    influencer: Ints
+    listener: Ints
+    """`STRANGER` for one who was not in the window."""
+    person: Ints
+    """Tells all listeners apart."""
+
+    def links(self) -> Ints:
+        """Return the acts as links. A stranger's is negative, and so equals no real one."""
+        return pairs.pair(self.influencer, self.listener)
+
+
+def sequel_of(keys: Hashes, end: int, later_keys: Hashes, later: Activity) -> Sequel | None:
+    """Return None unless the later window holds the whole hop from `end`."""
+    if not later.start <= end <= later.end - later.hop * (1 + later.partial):
+        return None
+    numbers, known = positions_in(keys, later_keys)
+    numbers[~known] = STRANGER
+    links = later.links_in_hop(end)
+    links = links[known[pairs.firsts(links)]]
+    people = pairs.seconds(links)
+    return Sequel(numbers[pairs.firsts(links)], numbers[people], people)
+
+
+def decayed(ages: Floats) -> Floats:
+    """Return a row of worths for each half-life."""
+    # Capped, because numbers too small for a float are slow to make.
+    worths: Floats = np.exp2(-np.minimum(ages / HALF_LIVES[:, np.newaxis], 60))
+    return worths

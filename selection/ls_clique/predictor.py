@@ -1,0 +1,189 @@
+"""Which pairs will be linked in the next hop: candidates, lessons and predictions."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import astuple, dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit
+from scipy.stats import rankdata
+
+from swaywatch.consumers.arrays import Bools, Floats, Ints, Vectors, locate, starts_run
+from swaywatch.consumers.table import Table
+from swaywatch.selection.history import IN_A_HOP, History, Sequel, decayed
+from swaywatch.selection.ls_clique.features import NAMES, Circles, Moment
+from swaywatch.selection.ls_clique.lstm import Lstm, Training
+from swaywatch.selection.options import LsCliqueOptions
+from swaywatch.state import pairs
+
+PRESENT, REVERSE, TWO_HOPS = GROUPS = range(3)
+"""Why a pair is a candidate."""
+
+_TWO_HOP_DRAWS_PER_LINK = 4
+_MOST_TWO_HOP_DRAWS = 250_000
+_MOST_POSITIVES = 4000  # Of each group, in one lesson.
+_NEGATIVES_PER_POSITIVE = 4
+_FEWEST_NEGATIVES = 256
+_BATCH = 128
+_FEWEST_REVISED = 2048
+_KEPT = 16_000
+_PAIRS_AT_A_TIME = 4096
+_MEMORY = 0.95
+_PROOF = 3.0  # In standard deviations.
+
+
+class Outlook:
+    """The candidate pairs of one window, with its last few snapshots."""
+
+    def __init__(self, history: History, circles: Circles, snapshots: int, chance: Generator) -> None:
+        self._circles = circles
+        self._moments = [Moment(history.before(hops)) for hops in reversed(range(snapshots))]
+        self.now = self._moments[-1]
+        self.links = _candidates(self.now, chance)
+        self.group = np.full(len(self.links), TWO_HOPS)
+        for group, links in ((REVERSE, pairs.turned(self.links)), (PRESENT, self.links)):
+            self.group[locate(self.now.tallies.link, links)[1]] = group
+
+    def newcomers(self) -> Floats:
+        """Count each user's listeners, each halving in worth with every hop since their first act."""
+        tallies = self.now.tallies
+        worths = decayed(tallies.oldest)[IN_A_HOP]
+        return np.bincount(pairs.firsts(tallies.link), worths, len(self.now.offsets) - 1)
+
+    def inputs(self, rows: Ints | slice) -> Vectors:
+        links = self.links[rows]
+        circles = self._circles.of_pairs(links)
+        inputs = np.empty((len(self._moments), len(NAMES), len(links)), np.float32)
+        for step, moment in zip(inputs, self._moments, strict=True):
+            np.stack(moment.describe(links, circles), out=step)
+        return inputs
+
+    def linked_in(self, sequel: Sequel) -> Bools:
+        return locate(np.sort(sequel.links()), self.links)[1]
+
+    def lesson(self, linked: Bools, chance: Generator) -> Lesson:
+        """Keep the pairs that were linked and a sample of the rest, for each group apart."""
+        shift, rows = np.zeros(len(self.links), np.float32), []
+        for group in (self.group == each for each in GROUPS):
+            yes, no = np.flatnonzero(group & linked), np.flatnonzero(group & ~linked)
+            positives = min(len(yes), _MOST_POSITIVES)
+            negatives = min(len(no), max(_NEGATIVES_PER_POSITIVE * positives, _FEWEST_NEGATIVES))
+            rows += [chance.choice(yes, positives, False), chance.choice(no, negatives, False)]
+            shift[group] = _log_odds(positives, negatives)
+        kept = np.sort(np.concatenate(rows))
+        inputs = self.inputs(kept).transpose(2, 0, 1)
+        return Lesson(inputs, linked[kept].astype(np.float32), shift[kept])
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson(Table):
+    """One row for each example. Nothing in it says who they were."""
+
+    inputs: Vectors
+    linked: Vectors
+    shift: Vectors
+    """The log odds of its group in that lesson. The network learns only how a pair differs."""
+
+    def batch(self) -> tuple[Vectors, Vectors, Vectors]:
+        return self.inputs.transpose(1, 2, 0), self.linked, self.shift
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Sums over recent hops, the older ones fading."""
+
+    caught: Floats
+    """How far above the middle the pairs that were then linked had been ranked."""
+    linked: Floats
+    """Of each group of candidates, those that were linked and those that were not."""
+    unlinked: Floats
+    unforeseen: Floats
+    """Links that were not among the candidates..."""
+    newcomers: Floats
+    """...and the recent listeners of the users that they could have gone to."""
+
+
+class Predictor(NamedTuple):
+    training: Training
+    record: Record
+    examples: Lesson
+    """A sample of recent lessons, which are gone over again with each new one."""
+
+    @classmethod
+    def untaught(cls, options: LsCliqueOptions, chance: Generator) -> Predictor:
+        none = np.empty(0, np.float32)
+        examples = Lesson(none.reshape(0, options.snapshots, len(NAMES)), none, none)
+        return cls(Training.of(_network(options).start(chance)), Record(*map(np.zeros, (1, len(GROUPS), len(GROUPS), 1, 1))), examples)
+
+    @property
+    def has_learned(self) -> bool:
+        """Whether it has ranked pairs better than chance would, before it was taught them."""
+        # A rank by chance is uniform, with a variance of 1 / 12.
+        return self.record.caught.item() > _PROOF * math.sqrt(self.record.linked.sum() / 12)
+
+    def taught(
+        self, outlook: Outlook, sequel: Sequel, options: LsCliqueOptions, chance: Generator
+    ) -> Predictor:
+        network, training, linked = _network(options), self.training, outlook.linked_in(sequel)
+        lesson = outlook.lesson(linked, chance)
+        ranks = (rankdata(network.logits(training.weights, lesson.batch()[0])) - 0.5) / len(lesson)
+        news = (
+            (ranks - 0.5) @ lesson.linked * bool(training.steps),
+            np.bincount(outlook.group[linked], minlength=len(GROUPS)),
+            np.bincount(outlook.group[~linked], minlength=len(GROUPS)),
+            np.count_nonzero(outlook.newcomers()[sequel.influencer]) - linked.sum(),
+            outlook.newcomers().sum(),
+        )
+        record = Record(*(_MEMORY * old + new for old, new in zip(astuple(self.record), news, strict=True)))
+
+        revised = chance.permutation(len(self.examples))[: max(len(lesson), _FEWEST_REVISED)]
+        course = Lesson.concat([lesson, self.examples.take(revised)])
+        for rows in np.array_split(chance.permutation(len(course)), 1 + len(course) // _BATCH):
+            gradient = network.gradient(training.weights, *course.take(rows).batch())
+            training = training.after(gradient, options.learning_rate)
+        examples = Lesson.concat([self.examples, lesson])
+        return Predictor(training, record, examples.take(chance.permutation(len(examples))[:_KEPT]))
+
+    def chances(self, outlook: Outlook, options: LsCliqueOptions) -> Floats:
+        network, logits = _network(options), np.empty(len(outlook.links))
+        for start in range(0, len(logits), _PAIRS_AT_A_TIME):
+            rows = slice(start, start + _PAIRS_AT_A_TIME)
+            logits[rows] = network.logits(self.training.weights, outlook.inputs(rows))
+        usual = _log_odds(self.record.linked, self.record.unlinked)
+        chances: Floats = expit(logits + usual[outlook.group])
+        return chances
+
+    def unforeseen(self, outlook: Outlook) -> Floats:
+        """Return how many will act on each user without being a candidate, strangers above all."""
+        rate = self.record.unforeseen.item() / self.record.newcomers.item()
+        return rate * outlook.newcomers()
+
+
+def _network(options: LsCliqueOptions) -> Lstm:
+    return Lstm(len(NAMES), options.hidden, None if options.activation == "tanh" else options.slope)
+
+
+def _log_odds(yes: Floats | int, no: Floats | int) -> Floats:
+    return np.log((yes + 0.5) / (no + 0.5))
+
+
+def _candidates(moment: Moment, chance: Generator) -> Ints:
+    """Return the links, their reverses, and a sample of the pairs that are two ties apart.
+
+    The sample starts from recent listeners. Only those with an audience stand as influencers.
+    """
+    links, degrees = moment.tallies.link, np.diff(moment.offsets)
+    draws = min(_TWO_HOP_DRAWS_PER_LINK * len(links), _MOST_TWO_HOP_DRAWS)
+    recency = 1 / (1 + moment.tallies.newest)
+    listeners = np.repeat(pairs.seconds(links), chance.multinomial(draws, recency / recency.sum()))
+    reached = listeners
+    for _ in range(2):
+        reached = moment.others[moment.offsets[reached] + chance.integers(degrees[reached])]
+    two_hops = pairs.pair(reached.astype(np.int64), listeners)[reached != listeners]
+    new = np.concatenate([pairs.turned(links), two_hops])
+    heard = np.diff(pairs.row_offsets(links, len(degrees))) > 0
+    candidates = np.sort(np.concatenate([links, new[heard[pairs.firsts(new)]]]))
+    return candidates[starts_run(candidates)]

@@ -1,0 +1,109 @@
+"""LS-Clique: communities, a predicted graph and its cliques once for a window; then seeds.
+
+Equation numbers in this folder are those of "Context propagation based influence maximization
+model for dynamic link prediction".
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+from threadpoolctl import threadpool_limits
+
+from swaywatch.consumers.arrays import Floats, Hashes, Ints
+from swaywatch.selection import models
+from swaywatch.selection.audiences import cover
+from swaywatch.selection.history import History, sequel_of
+from swaywatch.selection.ls_clique.cliques import largest_cliques
+from swaywatch.selection.ls_clique.communities import communities_of
+from swaywatch.selection.ls_clique.features import Circles
+from swaywatch.selection.ls_clique.predictor import PRESENT, Lesson, Outlook, Predictor, Record
+from swaywatch.selection.ls_clique.lstm import Training
+from swaywatch.selection.ls_clique.profiles import interests_of, profiles_of
+from swaywatch.selection.options import LsCliqueOptions, SelectionOptions
+from swaywatch.selection.scene import Model, Outcome, Scene
+from swaywatch.selection.spread import NOBODY, rank_in_order
+from swaywatch.selection.ties import Ties
+from swaywatch.state import pairs
+from swaywatch.state.activity import Activity
+from swaywatch.state.pane import Remarks
+from swaywatch.state.snapshot import Graph
+
+T=[0.25,1.0]
+
+@dataclass(frozen=True, eq=False)
+class _Clock:
+    end: Ints
+
+
+def ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+    settings, activity, graph = options.ls_clique, scene.activity, scene.graph
+    keys, kept, unforeseen = scene.ids.hashes(), {}, np.zeros(graph.users)
+    chance = np.random.default_rng([options.random_seed, activity.end if activity else 0])
+    with threadpool_limits(1):
+        if activity:
+            predictor = learn(model, keys, activity, settings, chance)
+            kept = predictor._asdict()
+        if not graph.links:
+            return Outcome(dict.fromkeys(scene.scenarios, NOBODY), models.pack(**kept))
+        circles = circles_of(scene, keys, settings, np.random.default_rng(options.random_seed))
+        if activity:
+            history = History.of(keys, activity)
+            kept |= {"history": history, "circles": circles, "clock": _Clock(np.array(activity.end))}
+            if predictor.has_learned:
+                outlook = Outlook(history, circles, settings.snapshots, chance)
+                graph = predicted_graph(outlook, predictor.chances(outlook, settings), graph.users)
+                unforeseen = predictor.unforeseen(outlook)
+
+    boost, rankings = 1 + T[1]*clique_scores(graph), {}
+    for each in scene.scenarios:
+        observed, ahead = scene.network(each), replace(scene, graph=graph).network(each)
+        relevance = observed.mean_relevance(scene.graph)
+        # On a static graph the aim is spread, in which seeds count. An audience leaves them out.
+        seeds = cover(
+            ahead.graph, unforeseen * relevance, boost * (relevance > 0), options.k, not activity
+        )
+        ranking = rank_in_order(observed, seeds)
+        rankings[each] = ranking._replace(communities=circles.community[seeds].tolist())
+    return Outcome(rankings, models.pack(**kept))
+
+
+def learn(
+    model: Model, keys: Hashes, activity: Activity, settings: LsCliqueOptions, chance: Generator
+) -> Predictor:
+    """Teach the predictor what followed the window that the model holds."""
+    predictor = predictor_in(model) or Predictor.untaught(settings, chance)
+    history, circles = models.part(model, "history", History), models.part(model, "circles", Circles)
+    if history and circles and (sequel := sequel_of(history.key, int(model["clock.end"]), keys, activity)):
+        outlook = Outlook(history, circles, settings.snapshots, chance)
+        return predictor.taught(outlook, sequel, settings, chance)
+    return predictor
+
+
+def predictor_in(model: Model) -> Predictor | None:
+    training = models.part(model, "training", Training)
+    record, examples = models.part(model, "record", Record), models.part(model, "examples", Lesson)
+    return Predictor(training, record, examples) if training and record and examples is not None else None
+
+
+def circles_of(scene: Scene, keys: Hashes, settings: LsCliqueOptions, chance: Generator) -> Circles:
+    remarks = scene.activity.remarks if scene.activity else Remarks.empty()
+    ties, interests = Ties.of(scene.graph), interests_of(scene.graph, keys, remarks)
+    community = np.zeros(len(keys), np.int64)
+    profiles = profiles_of(ties, keys, interests)
+    community[ties.users] = communities_of(profiles, settings.communities, chance)
+    return Circles(community, interests)
+
+
+def predicted_graph(outlook: Outlook, chances: Floats, users: int) -> Graph:
+    likely = chances >= T[0] * chances[outlook.group == PRESENT].mean()
+    links = outlook.links[likely]
+    return Graph(pairs.row_offsets(links, users), pairs.seconds(links), chances[likely])
+
+
+def clique_scores(graph: Graph) -> Floats:
+    """Scale each user's largest clique from 0 to 1 (eq. 23)."""
+    ties, scores = Ties.of(graph), np.zeros(graph.users)
+    sizes = largest_cliques(ties)
+    scores[ties.users] = (sizes - sizes.min()) / max(np.ptp(sizes), 1)
+    return scores

@@ -1,0 +1,21 @@
+"""A model is flat, named arrays. Selectors see it as parts: dataclasses of arrays."""
+
+from typing import TypeVar
+
+from swaywatch.selection.scene import Model
+
+Part = TypeVar("Part")
+
+
+def pack(**parts: object) -> Model:
+    return {
+        f"{name}.{field}": array
+        for name, each in parts.items()
+        for field, array in vars(each).items()
+    }
+
+
+def part(model: Model, name: str, kind: type[Part]) -> Part | None:
+    prefix = f"{name}."
+    arrays = {key.removeprefix(prefix): model[key] for key in model if key.startswith(prefix)}
+    return kind(**arrays) if arrays else None

@@ -1,0 +1,25 @@
+"""The rows behind a snapshot, for those who ask when something happened."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Ints, starts_run
+from swaywatch.state.actions import Actions
+from swaywatch.state.pane import Remarks
+
+
+@dataclass(frozen=True, eq=False)
+class Activity:
+    start: int
+    end: int
+    hop: int
+    partial: bool
+    actions: Actions
+    remarks: Remarks
+
+    def links_in_hop(self, start: int) -> Ints:
+        """Return the links that were acted on in the hop from `start`, sorted."""
+        times = self.actions.time
+        links = self.actions.link[(times >= start) & (times < start + self.hop)]
+        return links[starts_run(links)]
