@@ -1,6 +1,17 @@
 import sys
 
-from benchmarks import embedding, ingest, memory, opinion, quality, replay, static, window
+from benchmarks import (
+    backtest,
+    embedding,
+    ingest,
+    lookahead,
+    memory,
+    opinion,
+    quality,
+    replay,
+    static,
+    window,
+)
 from tests.support.kafka import running_broker, why_no_broker
 
 ON_FILES = {
@@ -9,6 +20,8 @@ ON_FILES = {
     "select": static.main,
     "quality": quality.main,
     "embedding": embedding.main,
+    "lookahead": lookahead.main,
+    "backtest": backtest.main,
 }
 ON_KAFKA = {"window": window.main, "ingest": ingest.main, "memory": memory.main}
 KNOWN = [*ON_FILES, *ON_KAFKA]

@@ -15,10 +15,9 @@ from swaywatch.selection.options import RbneimOptions, SelectionOptions
 from swaywatch.selection.rbneim import walks
 from swaywatch.selection.rbneim.roles import divide
 from swaywatch.selection.rbneim.structure import structure_of
+from swaywatch.selection.rehearsal import rehearse
 from swaywatch.selection.scene import Scene
-from swaywatch.selection.static import rehearse
 from swaywatch.selection.ties import Ties
-from tests.support import events
 
 _LINKS = 180_000
 _LATER_WINDOWS = 5
@@ -27,14 +26,12 @@ _SCENARIOS = [Scenario.ANY, Scenario.POSITIVE, Scenario.NEGATIVE]
 
 def main():
     hops = generated.hops_of_links(_LINKS, generated.HOPS + _LATER_WINDOWS, seed=_LINKS)
-    records = [r for hop, pairs in enumerate(hops) for r in generated.records(hop, pairs, True)]
-    shape = events.windowing(generated.HOPS * generated.HOP_S, generated.HOP_S)
-    windows = events.snapshots(records, shape)[generated.HOPS - 1 :]
+    windows = generated.whole_windows(hops)
 
     options, model, timings = SelectionOptions(), {}, []
     rehearse(SelectorName.RBNEIM, options)
     for window in windows:
-        scene = Scene(window.ids, window.graph, window.opinions, window.measure, _SCENARIOS)
+        scene = Scene.of(window, _SCENARIOS)
         (_, model), seconds = timed_selection(SelectorName.RBNEIM, scene, options, model)
         timings.append(seconds)
     first = f"RbneIM's first window, {windows[0].linked_users:,} users"

@@ -3,18 +3,20 @@
 import networkx as nx
 import numpy as np
 
+from tests.support import events
+
 START_S = 1_700_006_400  # A whole number of days, so that hops line up with it.
 HOP_S = 3600
 HOPS = 24
 WINDOW_OPTIONS = ("--window", "24h", "--hop", "1h")
 
 
-def hops_of_links(links, hops, seed):
+def hops_of_links(links, hops, seed, users=None):
     """Return `hops` arrays of (influencer, listener) rows, all distinct, 24 to a graph."""
-    chance, users = np.random.default_rng(seed), links // 5
+    chance, users = np.random.default_rng(seed), users or links // 5
     per_hop = -(-links // HOPS)
     weights = np.arange(1, users + 1) ** -0.7
-    draws = int(per_hop * hops * 1.05) + 100
+    draws = int(per_hop * hops * (1.05 if users * 5 >= links else 1.2)) + 100
     influencers = chance.permutation(users)[chance.choice(users, draws, p=weights / weights.sum())]
     pairs = np.stack([influencers, chance.integers(users, size=draws)], axis=1)
     _, first = np.unique(pairs[:, 0] * users + pairs[:, 1], return_index=True)
@@ -24,6 +26,13 @@ def hops_of_links(links, hops, seed):
 
 def graph_of(hops):
     return nx.DiGraph((str(u), str(v)) for u, v in np.concatenate(hops).tolist())
+
+
+def whole_windows(hops):
+    """Return the snapshots that are past warming up, with opinions."""
+    rows = [row for hop, pairs in enumerate(hops) for row in records(hop, pairs, opinions=True)]
+    rows.append({"time": START_S + len(hops) * HOP_S, "kind": "post", "actor": "clock"})
+    return events.snapshots(rows, events.windowing(HOPS * HOP_S, HOP_S))[HOPS - 1 : -1]
 
 
 def records(hop, pairs, opinions=False):

@@ -13,6 +13,7 @@ _CONTESTANTS = {
     "equal weights (blend=0)": ("rbneim", {"blend": 0}),
     "similarity alone (blend=1)": ("rbneim", {"blend": 1}),
     "roles=coarse": ("rbneim", {"roles": "coarse"}),
+    "ls-clique": ("ls-clique", {}),
     "ris": ("ris", {}),
     "pagerank": ("pagerank", {}),
     "leaderboard": ("leaderboard", {}),

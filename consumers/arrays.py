@@ -54,6 +54,11 @@ def positions_in(keys: Hashes, wanted: Hashes) -> tuple[Ints, Bools]:
     return np.append(order, 0)[places], found
 
 
+def sums_by(groups: Ints, values: NDArray[Any], count: int) -> Floats:
+    """`np.bincount` with weights, which gives integers when there are none."""
+    return np.bincount(groups, values, count).astype(np.float64, copy=False)
+
+
 def offsets_of(lengths: NDArray[Any]) -> Ints:
     """Return where each of these consecutive stretches starts, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -29,8 +29,8 @@ _SAMPLE_LINES = 100
 class FileReader:
     format: str | None = None
     """None takes each file's format from its first lines."""
-    kind: Kind = Kind.MENTION
-    """The kind of each row of a SNAP list."""
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    """By path, the kind of each row of a SNAP list."""
     scorer: Scorer | None = None
     passing_limit: int = MAX_RECORD_BYTES
     """Without a scorer, the largest record that can be passed on."""
@@ -53,7 +53,7 @@ class FileReader:
         if detected == "higgs":
             yield from read_higgs(blocks, origin)
         elif detected == "snap":
-            yield from read_snap(blocks, origin, self.kind)
+            yield from read_snap(blocks, origin, self.kinds.get(path, Kind.MENTION))
         else:
             yield from (self._read_json_lines(block, origin) for block in blocks)
         yield Batch(Events.empty(), damage)

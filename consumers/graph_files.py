@@ -1,29 +1,32 @@
 """A static graph from a file: an edge list, Matrix Market, GML or GraphML, told by its content."""
 
-import logging
 import re
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import MAX_RECORD_BYTES, TOO_LARGE, quote
+from swaywatch.consumers.event import MAX_RECORD_BYTES, TOO_LARGE
 from swaywatch.consumers.lines import Block, DamagedFileError, name_of, read_blocks
 from swaywatch.consumers.links import Links, id_of, links_of
-from swaywatch.consumers.readers.link_list import LineError, links_in, read_link_list, split
-
-log = logging.getLogger(__name__)
+from swaywatch.consumers.readers.link_cells import BLANKS, LineError, cells_of
+from swaywatch.consumers.readers.link_header import Columns
+from swaywatch.consumers.readers.link_list import links_in, read_link_list
 
 _MATRIX_MARKET = re.compile(rb"(?i)\s*%+\s*MatrixMarket([^\n]*)")
 _GRAPHML = re.compile(rb"\s*<(\?xml|graphml|!--)")
-_GML_OPENING = re.compile(r"(?m)^\s*graph\s*\[")
+_GML_OPENING = re.compile(r'(?m)(^|"|\d)[ \t]{0,80}graph\s*\[')
+# networkx reads 1e-05 as 1. Strings and comments are matched only to be passed over.
+_GML_REPAIRS = re.compile(r'"[^"]*"|#.*|(?<![\w.])(\d+)(?=[eE][+-]?\d)|(\bmultigraph[ \t]+[01])')
 _OTHER_FORMATS = {
     rb"\s*(\{\s*\"|\[\s*[{\[])": "JSON",
     rb"(?i)\s*\*(vertices|network)": "a Pajek file",
     rb"\s*(strict\s+)?(di)?graph[^\n]*\{": "a DOT file",
+    rb"(?s).*<gexf": "GEXF",
     rb"PK\x03\x04": "a zip archive or a workbook",
     rb"(?s).{0,400}\0": "not UTF-8 text",
     rb"[^\r\n]*\r[^\r\n]": "saved with lines that end in CR alone",
@@ -49,7 +52,7 @@ def _read(blocks: list[Block], name: str, weighted: bool) -> Links:
     start = b"".join(block.data[:4096] for block in blocks[:64])[:4096]
     if banner := _MATRIX_MARKET.match(start):
         return _read_matrix_market(blocks, banner[1].lower().split(), weighted)
-    if _GRAPHML.match(start):
+    if _GRAPHML.match(start) and b"<gexf" not in start:
         return _read_with_networkx(blocks, name, "GraphML", weighted)
     if _GML_OPENING.search(start.decode("latin-1")):
         return _read_with_networkx(blocks, name, "GML", weighted)
@@ -59,10 +62,7 @@ def _read(blocks: list[Block], name: str, weighted: bool) -> Links:
                 f"{name} is {kind}: expected an edge list, Matrix Market, GML or GraphML, in "
                 "UTF-8 with LF or CRLF."
             )
-    links, header = read_link_list(blocks, weighted)
-    if header:
-        log.info("Took the first line, %s, for a header.", quote(header))
-    return links
+    return read_link_list(blocks, weighted)
 
 
 def _refuse_cut_lines(blocks: list[Block]) -> None:
@@ -75,8 +75,10 @@ def _read_matrix_market(blocks: list[Block], banner: list[bytes], weighted: bool
     """Row i, column j is a link from i to j. Ids are those numbers as written, from 1."""
     if b"coordinate" not in banner:
         raise LineError(1, "only Matrix Market's coordinate layout lists links")
-    cells = split(blocks, None)
-    numbers = np.array([part.whole_numbers() for part in (cells.first, cells.second, cells.third)])
+    cells = cells_of(blocks, BLANKS, Columns())
+    numbers = np.array(
+        [part.whole_numbers() for part in (cells.influencer, cells.listener, cells.weight)]
+    )
     if not len(cells) or numbers[:, 0].min() < 0:
         raise LineError(cells.line[0] if len(cells) else 1, "expected `rows columns entries`")
     rows, columns, entries = numbers[:, 0]
@@ -100,11 +102,11 @@ def _read_with_networkx(blocks: list[Block], name: str, format_: str, weighted: 
     try:
         with warnings.catch_warnings(action="ignore"):
             if format_ == "GML":
+                text = _GML_REPAIRS.sub(_repaired, data.decode())
                 # Without this key, networkx refuses a link that is listed twice.
-                text = re.sub(r"(?m)^\s*multigraph\s+[01]", "", data.decode())
                 graph = nx.parse_gml(_GML_OPENING.sub(r"\g<0> multigraph 1 ", text, 1), label=None)
             else:
-                graph = nx.parse_graphml(data.lstrip())
+                graph = nx.read_graphml(BytesIO(data.lstrip()))
     except Exception as error:  # networkx lets many kinds through on a malformed file.
         raise UsageError(f"{name} is not valid {format_}: {error!s:.200}.") from None
     labels = (
@@ -114,3 +116,7 @@ def _read_with_networkx(blocks: list[Block], name: str, format_: str, weighted: 
     )
     names = {node: label for node, label in labels if label != node}
     return replace(links_of(graph, weighted), names=names)
+
+
+def _repaired(match: re.Match[str]) -> str:
+    return f"{match[1]}.0" if match[1] else "" if match[2] else match[0]

@@ -63,10 +63,11 @@ def links_of(graph: Any, weighted: bool) -> Links:
             repeats = np.fromiter(map(len, edges), np.int64, len(edges))
             influencers, listeners = influencers.repeat(repeats), listeners.repeat(repeats)
             edges = [edge for parallel in edges for edge in parallel.values()]
-        weights = np.empty(len(edges))
+        weights, defaults = np.empty(len(edges)), graph.graph.get("edge_default", {})
         for link, edge in enumerate(edges):
             try:
-                weights[link] = probability(edge.get("weight", edge.get("value")))
+                facts = defaults | edge
+                weights[link] = probability(facts.get("weight", facts.get("value")))
             except ValueError as error:
                 ends = f"{ids[influencers[link]]} to {ids[listeners[link]]}"
                 raise UsageError(f"The link from {ends} {error}.") from None

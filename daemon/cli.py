@@ -14,10 +14,10 @@ from swaywatch.daemon.settings import OPTIONS, flag, load_settings
 from swaywatch.daemon.terminal import printable, start_logging
 
 _WINDOW = ("window", "hop", "post_memory", "max_links")
-_SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "random_seed")
+_SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "ls_clique", "random_seed")
 _SELECTION = (*_SELECTORS, "scenarios", "opinion")
 _GRAPH = ("undirected", "weighted", "evaluate", "runs", "max_links")
-_ALL_METHODS = {"selectors": "celf,rbneim"}
+_ALL_METHODS = {"selectors": "celf,rbneim,ls-clique"}
 _FILES = ("format", "kind")
 _KAFKA = ("bootstrap", "prefix")
 _DAEMON = ("topics", "start", "until_end", "state", "listen", "grace", "idle")
@@ -92,6 +92,13 @@ cli = click.version_option(package_name="swaywatch")(
                 "Choose the seeds of a static graph, in which `u v` means that u sways v.",
                 (*_SELECTORS, *_GRAPH, "json"),
                 click.Argument(["given"], metavar="GRAPH"),
+            ),
+            _command(
+                "backtest",
+                "Score selectors by who acted on their seeds in the next hop.",
+                (*_WINDOW, *_SELECTION, *_FILES, "grace", "json", "chart"),
+                _FILE_ARGUMENTS,
+                defaults={"selectors": "celf,rbneim,ls-clique,forecast"},
             ),
             _command(
                 "feed",

@@ -1,4 +1,4 @@
-"""The one loop behind `run`, `replay` and `demo`, which differ only in source and sink."""
+"""The one loop behind `run`, `replay`, `backtest` and `demo`. Only source and sink differ."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,7 @@ from swaywatch.consumers.source import Poll, Source
 from swaywatch.consumers.times import format_time, now
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.scheduler import Scheduler
+from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
@@ -37,9 +38,11 @@ class Engine:
         status: Status,
         stop: Event | None = None,
         live: bool = False,
+        scorekeeper: Scorekeeper | None = None,
     ) -> None:
         self._max_links = settings.max_links
         self._sink = sink
+        self._scorekeeper = scorekeeper
         self._status = status
         self._stop = stop or Event()
         self._stream = Stream(windowing_for(settings), settings.measure, settings.opinion)
@@ -92,8 +95,12 @@ class Engine:
                     "memory allows, or shorten --window."
                 )
             self._publish(self._scheduler.select(snapshot))
+            if self._scorekeeper:
+                self._scorekeeper.advance(snapshot)
 
     def _publish(self, transactions: Iterable[Sequence[SeedSet]]) -> None:
         for sets in transactions:
             self._sink.publish(sets)
             self._status.note_published(sets)
+            if self._scorekeeper:
+                self._scorekeeper.note(sets)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 from swaywatch.consumers.batch import Batch, Events
@@ -27,8 +28,11 @@ def total_size(paths: Sequence[str]) -> int | None:
     return sum(sizes) if all(sizes) else None
 
 
-def reader_for(settings: Settings, scorer: Scorer | None) -> FileReader:
-    return FileReader(settings.format, Kind[settings.kind.upper()], scorer)
+def reader_for(settings: Settings, paths: Sequence[str], scorer: Scorer | None) -> FileReader:
+    kinds = [Kind[name.upper()] for name in settings.kind]
+    if len(kinds) not in (1, len(paths)):
+        raise UsageError(f"--kind names {len(kinds)} kinds: give one, or one for each file.")
+    return FileReader(settings.format, dict(zip(paths, cycle(kinds))), scorer)
 
 
 def load(paths: Sequence[str], reader: FileReader, report: Callable[[Batch], None]) -> Events:

@@ -11,9 +11,9 @@ from swaywatch.consumers.times import format_time
 from swaywatch.daemon.status import Status
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.options import SelectionOptions
+from swaywatch.selection.rehearsal import rehearse
 from swaywatch.selection.scene import Model, Outcome, Scene
 from swaywatch.selection.selectors import SELECTORS
-from swaywatch.selection.static import rehearse
 from swaywatch.state.snapshot import Snapshot
 
 log = logging.getLogger(__name__)

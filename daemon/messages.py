@@ -40,6 +40,7 @@ class Seed(_Part):
     audience: int
     opinion: Opinion | None
     role: Omissible[str] = None
+    community: Omissible[int] = None
 
 
 class Change(_Part):
@@ -95,6 +96,30 @@ class StaticSeeds(_Part):
     simulated: Omissible[Simulated] = None
     seeds: list[Seed]
     seconds: Seconds
+
+
+class WindowScore(_Part):
+    end: str
+    reached: int
+    leaderboard: int
+    hindsight: int
+
+
+class Verdict(_Part):
+    """What `backtest` prints for each selector."""
+
+    campaign: str
+    scenario: str
+    selector: str
+    windows: int
+    reached: int
+    leaderboard: int
+    hindsight: int
+    ratio: float | None
+    interval: tuple[float, float] | None
+    of_hindsight: float | None
+    turnover: float | None
+    by_window: list[WindowScore]
 
 
 def key_of(campaign: str, selector: str, scenario: str) -> str:

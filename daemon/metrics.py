@@ -1,7 +1,7 @@
 """Prometheus metrics, built from the latest results at each scrape so that no series goes stale."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -33,6 +33,7 @@ class _StatusCollector(Collector):
         yield from _input_metrics(self._status)
         yield from _window_metrics(sets)
         yield from _seed_metrics(sets)
+        yield from _backtest_metrics(self._status.reached)
 
 
 def _input_metrics(status: Status) -> Iterator[Metric]:
@@ -93,6 +94,24 @@ def _seed_metrics(sets: list[SeedSet]) -> Iterator[Metric]:
             for key, each in keyed
             for seed in each.seeds[:SEEDS_IN_METRICS]
         ),
+    )
+
+
+def _backtest_metrics(totals: Mapping[tuple[str, str, str], tuple[int, int]]) -> Iterator[Metric]:
+    meanings = {
+        "reached": "Distinct people who acted on the seeds in the next hop, summed over windows.",
+        "leaderboard_reached": "The same for the leaderboard, over the same windows.",
+    }
+    for side, (name, meaning) in enumerate(meanings.items()):
+        counter = CounterMetricFamily(f"swaywatch_backtest_{name}", meaning, labels=_KEY)
+        for key, counts in totals.items():
+            counter.add_metric(key, counts[side])
+        yield counter
+    yield _gauge(
+        "backtest_ratio",
+        "People reached over the leaderboard's, since the start.",
+        _KEY,
+        ((key, ours / theirs) for key, (ours, theirs) in totals.items() if theirs),
     )
 
 

@@ -68,7 +68,9 @@ class Scheduler:
 
         for name in self._quick:
             if due := self._due(snapshot, name):
-                outcome, seconds = timed_selection(name, _scene(snapshot, due), self._settings, {})
+                outcome, seconds = timed_selection(
+                    name, Scene.of(snapshot, due), self._settings, {}
+                )
                 self._status.durations.labels(name).observe(seconds)
                 yield self._sets(name, Done(snapshot, outcome))
         yield from self.finished()
@@ -76,7 +78,7 @@ class Scheduler:
             due = self._due(snapshot, name)
             # A finite run learns from published windows too, to go on as an unbroken one would.
             if due or (SELECTORS[name].learns and not self._live):
-                lane.offer(Job(snapshot, _scene(snapshot, due)))
+                lane.offer(Job(snapshot, Scene.of(snapshot, due)))
 
     def finished(self) -> Iterator[list[SeedSet]]:
         """Yield what the slow selectors have ready. On finite input, that waits for `drain`."""
@@ -107,7 +109,3 @@ class Scheduler:
     def _sets(self, name: SelectorName, done: Done) -> list[SeedSet]:
         rankings = done.outcome.rankings.items()
         return [self._composer.seed_set(done.snapshot, name, *ranked) for ranked in rankings]
-
-
-def _scene(snapshot: Snapshot, scenarios: Sequence[Scenario]) -> Scene:
-    return Scene(snapshot.ids, snapshot.graph, snapshot.opinions, snapshot.measure, scenarios)

@@ -1,8 +1,8 @@
 """Words rankings as seed sets."""
 
 import math
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.times import format_time
@@ -65,26 +65,21 @@ def seeds_of(
 ) -> list[Seed]:
     users, offsets = ranking.users, graph.offsets
     opinions = opinions.take(users)
-    rows = zip(
-        ids.take(users).decode(),
-        names,
-        ranking.gains.round(DECIMALS).tolist(),
-        (offsets[users + 1] - offsets[users]).tolist(),
-        map(_opinion, opinions.positive.tolist(), opinions.negative.tolist(), opinions.messages),
-        ranking.roles or repeat(None, len(users)),
-        strict=True,
-    )
+    nothing = [None] * len(users)
+    columns: dict[str, Iterable[Any]] = {
+        "rank": range(1, len(users) + 1),
+        "user": ids.take(users).decode(),
+        "name": names,
+        "gain": ranking.gains.round(DECIMALS).tolist(),
+        "audience": (offsets[users + 1] - offsets[users]).tolist(),
+        "opinion": map(
+            _opinion, opinions.positive.tolist(), opinions.negative.tolist(), opinions.messages
+        ),
+        "role": ranking.roles or nothing,
+        "community": ranking.communities or nothing,
+    }
     return [
-        Seed(
-            rank=rank,
-            user=user,
-            name=name,
-            gain=gain,
-            audience=audience,
-            opinion=opinion,
-            role=role,
-        )
-        for rank, (user, name, gain, audience, opinion, role) in enumerate(rows, start=1)
+        Seed(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
     ]
 
 

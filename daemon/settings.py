@@ -43,6 +43,12 @@ def _address(address: str) -> str:
     return address
 
 
+def _picture(path: Path) -> Path:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ValueError("should end in .png, .svg or .pdf")
+    return path
+
+
 def _distinct(items: list[Any]) -> list[Any]:
     if not items:
         raise ValueError("should name at least one")
@@ -52,6 +58,7 @@ def _distinct(items: list[Any]) -> list[Any]:
 Duration = Annotated[int, BeforeValidator(lambda value: parse_duration(str(value)))]
 Several = Annotated[list[Item], BeforeValidator(_split), AfterValidator(_distinct)]
 TopicName = Annotated[str, AfterValidator(_topic_name)]
+ActionName = Literal["repost", "reply", "quote", "mention", "like", "follow"]
 Address = Annotated[str, AfterValidator(_address)]
 
 
@@ -80,8 +87,8 @@ class Settings(SelectionOptions):
     format: Word[Literal["events", "higgs", "snap"]] | None = option(
         None, "NAME", "events, higgs or snap. Default: from each file's first lines."
     )
-    kind: Word[Literal["repost", "reply", "quote", "mention", "like", "follow"]] = option(
-        "mention", "KIND", "The action that each row of a snap list stands for."
+    kind: Annotated[list[Word[ActionName]], BeforeValidator(_split)] = option(
+        "mention", "KIND", "The action that a snap list's rows stand for, or one for each file."
     )
 
     undirected: bool = option(False, None, "Add the reverse of each link.")
@@ -108,6 +115,9 @@ class Settings(SelectionOptions):
     )
 
     as_json: bool = option(False, None, "Print every message as JSON, one a line.", alias="json")
+    chart: Annotated[Path, AfterValidator(_picture)] | None = option(
+        None, "FILE", "Also draw the result, as .png, .svg or .pdf."
+    )
     serve: bool = option(False, None, "Keep serving metrics and seeds afterwards.")
 
     def for_selectors(self) -> SelectionOptions:

@@ -12,6 +12,7 @@ from prometheus_client import Histogram
 
 from swaywatch.consumers.batch import Batch
 from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.scores import Score
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,8 @@ class Status:
     def __init__(self) -> None:
         self.outcomes: Mapping[str, int] = dict.fromkeys(OUTCOMES, 0)
         self.latest: Mapping[str, SeedSet] = {}
+        self.reached: Mapping[tuple[str, str, str], tuple[int, int]] = {}
+        """By campaign, selector and scenario: the people reached, and the leaderboard's."""
         self.connection: Connection | None = None
         self.started = False
         self.heard_at_s = time.monotonic()
@@ -79,6 +82,14 @@ class Status:
 
     def note_published(self, sets: Sequence[SeedSet]) -> None:
         self.latest = {**self.latest, **{seed_set.key: seed_set for seed_set in sets}}
+
+    def note_scores(self, scores: Sequence[Score]) -> None:
+        totals = dict(self.reached)
+        for each, reached, leaderboard, _ in scores:
+            key = each.campaign, each.selector, each.scenario
+            ours, theirs = totals.get(key, (0, 0))
+            totals[key] = ours + reached, theirs + leaderboard
+        self.reached = totals
 
     def why_not_ready(self) -> str | None:
         if not self.started:

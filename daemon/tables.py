@@ -1,4 +1,4 @@
-"""Seed sets as tables for people."""
+"""Results as tables for people."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from swaywatch.daemon.messages import Opinion, Seed, SeedSet, StaticSeeds
+from swaywatch.daemon.messages import Opinion, Seed, SeedSet, StaticSeeds, Verdict
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import printable
-from swaywatch.selection.choices import Scenario
+from swaywatch.selection.choices import Scenario, SelectorName
 
 _DEFAULT_ROWS = 10
 _TITLES: dict[str, str] = {
@@ -44,6 +44,40 @@ def print_static(result: StaticSeeds, settings: Settings) -> None:
         )
     _print_title(console, result.selector, *figures, f"{result.seconds.select:.3f} s")
     _print_seeds(console, result.seeds, settings, entered=None)
+
+
+def print_verdicts(verdicts: Iterable[Verdict]) -> None:
+    console = _console()
+    for (campaign, scenario), group in groupby(
+        verdicts, lambda each: (each.campaign, each.scenario)
+    ):
+        rows = list(group)
+        _print_title(
+            console,
+            _TITLES[scenario],
+            printable(f"{campaign}/{scenario}"),
+            f"{rows[0].windows:,} windows",
+            f"{rows[0].hindsight:,} within reach by hindsight",
+        )
+        headings = "reached", "× leaderboard", "95% interval", "of hindsight", "turnover"
+        columns = [Column(heading, justify="right") for heading in headings]
+        table = Table("selector", *columns, box=box.SIMPLE_HEAD, show_edge=False)
+        for each in rows:
+            is_rival = each.interval and each.selector != SelectorName.LEADERBOARD
+            table.add_row(
+                each.selector,
+                f"{each.reached:,}",
+                _shown(each.ratio, ".3f"),
+                " to ".join(f"{end:.3f}" for end in each.interval or ()) if is_rival else "-",
+                _shown(each.of_hindsight, ".0%"),
+                _shown(each.turnover, ".0%"),
+            )
+        console.print(table)
+    console.print("\nReached: distinct people who acted on the seeds in the next hop.", style="dim")
+
+
+def _shown(number: float | None, layout: str) -> str:
+    return "-" if number is None else format(number, layout)
 
 
 def _console() -> Console:
@@ -92,6 +126,8 @@ def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:
     ]
     if seeds[0].role:
         columns.append((Column("role"), lambda seed: Text(printable(seed.role or ""))))
+    if seeds[0].community:
+        columns.append((Column("community", justify="right"), lambda seed: str(seed.community)))
     if entered is not None:
         columns += [
             (Column("positive", justify="right", style="green"), lambda s: _shares(s.opinion)[0]),

@@ -7,8 +7,9 @@ each user heeding at most one link (Kempe, Kleinberg and Tardos).
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ Result = TypeVar("Result")
 
 # Work is cut into the same parts on any machine, so that results do not depend on its cores.
 _PARTS = 8
+_LINKS_PER_PART = 10**8  # Ctrl-C waits for the parts in hand.
 _WORTH_THREADS = 20_000
 _CERTAIN = 40.0  # The hazard of a link of weight 1, which then fails once in e**40 times.
 
@@ -54,53 +56,71 @@ class _Paths(NamedTuple):
     one_link: bool
 
 
+class _Roots(NamedTuple):
+    heeds: Floats
+    """The chance that some link into each user fires."""
+    running_total: Floats
+
+
 def simulate(graph: Graph, seeds: Ints, model: Cascade, runs: int, chance: Generator) -> Simulation:
     seeds = np.unique(seeds)
     if len(seeds) and not 0 <= seeds[0] <= seeds[-1] < graph.users:
         raise IndexError(f"a seed is outside a graph of {graph.users} users")
     if model is Cascade.INDEPENDENT:
         paths = _paths(graph.offsets, graph.listeners, graph.weights, model)
-        parts = _in_parts(graph, runs, chance, lambda *part: _fire(paths, seeds, *part))
+        work = partial(_fire, paths, seeds)
     else:
-        links = graph.offsets, graph.listeners, _within_one(graph)
-        parts = _in_parts(graph, runs, chance, lambda *part: _tip(*links, seeds, *part))
-    sizes = np.concatenate(parts)
+        work = partial(_tip, graph.offsets, graph.listeners, _within_one(graph), seeds)
+    parts = max(_PARTS, runs * graph.links // _LINKS_PER_PART)
+    sizes = np.concatenate(_in_parts(graph, runs, parts, chance, work))
     return Simulation(model, runs, float(sizes.mean()), float(sizes.std(ddof=1) / math.sqrt(runs)))
 
 
 class ReverseSampler:
-    """Draws reverse reachable sets of the users on links, of whom there must be some."""
+    """Draws reverse reachable sets, on a graph in which some link has weight.
+
+    Where links are weak, most sets would hold only the user they start from. Those are counted
+    exactly instead, so a seed set's spread is its `alone` plus `weight` × its share of the samples.
+    """
 
     def __init__(self, graph: Graph, model: Cascade, chance: Generator) -> None:
         weights = graph.weights if model is Cascade.INDEPENDENT else _within_one(graph)
         offsets = offsets_of(np.bincount(graph.listeners, minlength=graph.users))
         turned = _turn(graph.offsets, graph.listeners, weights, offsets[:-1].copy())
-        self._paths = _paths(offsets, *turned, model)
+        self._paths = paths = _paths(offsets, *turned, model)
         self._graph, self._chance = graph, chance
-        self._roots = np.flatnonzero(graph.linked())
+        lengths = np.where(np.diff(offsets) > 0, paths.marks[offsets[1:] - 1], 0)
+        heeds = np.minimum(lengths, 1) if paths.one_link else -np.expm1(-lengths)
+        self._roots = _Roots(heeds, np.cumsum(heeds))
+        self.alone: Floats = 1 - heeds
+        self.weight = float(heeds.sum())
 
     def draw(self, count: int) -> list[Samples]:
-        paths, roots = self._paths, self._roots
-        return self._in_parts(count, lambda *part: Samples(*_draw(paths, roots, *part)))
+        parts = self._in_parts(count, partial(_draw, self._paths, self._roots))
+        return [Samples(*part) for part in parts]
 
     def hits(self, seeds: Ints, count: int) -> int:
         """Return how many of `count` fresh sets hold a seed. Each is left at its first seed."""
         is_seed = np.zeros(self._graph.users, np.bool_)
         is_seed[seeds] = True
-        return sum(self._in_parts(count, lambda *p: _hits(self._paths, self._roots, is_seed, *p)))
+        return sum(self._in_parts(count, partial(_hits, self._paths, self._roots, is_seed)))
 
     def _in_parts(self, count: int, work: Callable[[int, Generator], Result]) -> list[Result]:
-        return _in_parts(self._graph, count, self._chance, work)
+        return _in_parts(self._graph, count, _PARTS, self._chance, work)
 
 
 def _in_parts(
-    graph: Graph, count: int, chance: Generator, work: Callable[[int, Generator], Result]
+    graph: Graph,
+    count: int,
+    parts: int,
+    chance: Generator,
+    work: Callable[[int, Generator], Result],
 ) -> list[Result]:
-    counts: Iterable[int] = ((count + part) // _PARTS for part in range(_PARTS))
     if graph.links + count < _WORTH_THREADS:
         return [work(count, chance)]
+    counts = [(count + part) // parts for part in range(parts)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _PARTS)) as threads:
-        return list(threads.map(work, counts, chance.spawn(_PARTS)))
+        return list(threads.map(work, counts, chance.spawn(parts)))
 
 
 def _within_one(graph: Graph) -> Floats:
@@ -151,11 +171,13 @@ def _spread(
     size: int,
     seen: Bools,
     stop_at: Bools,
+    heeds: float,
     chance: Generator,
 ) -> tuple[int, bool]:
     """Grow the queue along the links that fire. Return its size, and whether it was stopped.
 
     An exponential draw along the summed hazards is SUBSIM's geometric skip, for any weights.
+    If `heeds`, the chance that a link of the first user fires, is above 0, then one does.
     """
     offsets, ends, marks, steps, one_link = paths
     for index in range(size):
@@ -169,7 +191,11 @@ def _spread(
         done += 1
         link, end, step, passed = offsets[user], offsets[user + 1], steps[user], 0.0
         while link < end:
-            distance = chance.random() if one_link else chance.standard_exponential()
+            if heeds > 0:
+                share, heeds = heeds * chance.random(), 0.0
+                distance = share if one_link else -math.log1p(-share)
+            else:
+                distance = chance.random() if one_link else chance.standard_exponential()
             if step > 0:
                 link += int(min(distance / step, end - link))
             else:
@@ -198,18 +224,25 @@ def _fire(paths: _Paths, seeds: Ints, runs: int, chance: Generator) -> Ints:
     for index in range(len(seeds)):
         queue[index] = seeds[index]
     for run in range(runs):
-        sizes[run], _ = _spread(paths, queue, len(seeds), seen, seen[:0], chance)
+        sizes[run], _ = _spread(paths, queue, len(seeds), seen, seen[:0], 0.0, chance)
     return sizes
 
 
 @kernel
-def _draw(paths: _Paths, roots: Ints, count: int, chance: Generator) -> tuple[Int32s, Int32s]:
+def _sample(
+    paths: _Paths, roots: _Roots, queue: Int32s, seen: Bools, stop_at: Bools, chance: Generator
+) -> tuple[int, bool]:
+    queue[0] = np.searchsorted(roots.running_total, (1 - chance.random()) * roots.running_total[-1])
+    return _spread(paths, queue, len(queue[:1]), seen, stop_at, roots.heeds[queue[0]], chance)
+
+
+@kernel
+def _draw(paths: _Paths, roots: _Roots, count: int, chance: Generator) -> tuple[Int32s, Int32s]:
     users, sizes, used = len(paths.step), np.empty(count, np.int32), 0
     queue, seen = np.empty(users, np.int32), np.zeros(users, np.bool_)
     members, nobody = np.empty(4 * count, np.int32), seen[:0]
     for sample in range(count):
-        queue[0] = roots[int(chance.random() * len(roots))]
-        size, _ = _spread(paths, queue, np.int64(1).item(), seen, nobody, chance)
+        size, _ = _sample(paths, roots, queue, seen, nobody, chance)
         if used + size > len(members):
             members = np.concatenate((members, np.empty(used + size, np.int32)))
         for index in range(size):
@@ -220,11 +253,10 @@ def _draw(paths: _Paths, roots: Ints, count: int, chance: Generator) -> tuple[In
 
 
 @kernel
-def _hits(paths: _Paths, roots: Ints, is_seed: Bools, count: int, chance: Generator) -> int:
+def _hits(paths: _Paths, roots: _Roots, is_seed: Bools, count: int, chance: Generator) -> int:
     queue, seen, hits = np.empty(len(is_seed), np.int32), np.zeros(len(is_seed), np.bool_), 0
     for _ in range(count):
-        queue[0] = roots[int(chance.random() * len(roots))]
-        hits += _spread(paths, queue, np.int64(1).item(), seen, is_seed, chance)[1]
+        hits += _sample(paths, roots, queue, seen, is_seed, chance)[1]
     return hits
 
 

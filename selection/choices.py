@@ -6,6 +6,8 @@ from enum import StrEnum
 class SelectorName(StrEnum):
     CELF = "celf"
     RBNEIM = "rbneim"
+    LS_CLIQUE = "ls-clique"
+    FORECAST = "forecast"
     RIS = "ris"
     LEADERBOARD = "leaderboard"
     PAGERANK = "pagerank"

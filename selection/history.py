@@ -11,7 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bytes, Floats, Hashes, Ints, positions_in, starts_run
+from swaywatch.consumers.arrays import (
+    Bytes,
+    Floats,
+    Hashes,
+    Ints,
+    positions_in,
+    starts_run,
+    sums_by,
+)
 from swaywatch.state import pairs
 from swaywatch.state.activity import Activity
 
@@ -53,7 +61,7 @@ class History:
 
     def per_user(self, users: Ints, rows: Floats) -> Floats:
         """Sum each row of values by user."""
-        return np.array([np.bincount(users, row, self.users) for row in rows], np.float64)
+        return np.array([sums_by(users, row, self.users) for row in rows], np.float64)
 
     def posts(self) -> Floats:
         return self.per_user(self.poster, decayed(self.post_age))

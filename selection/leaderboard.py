@@ -1,11 +1,13 @@
 """The baseline: the users with the largest audience."""
 
-import numpy as np
-
+from swaywatch.consumers.arrays import Ints
 from swaywatch.selection.scenarios import Network
-from swaywatch.selection.spread import Ranking, rank_by_score
+from swaywatch.selection.spread import Ranking, highest, rank_in_order
+
+
+def leaders(network: Network, k: int) -> Ints:
+    return highest(network, network.listener_counts(), k)
 
 
 def leaderboard(network: Network, k: int) -> Ranking:
-    """Rank by listeners, each counted by the scenario's factor on their link."""
-    return rank_by_score(network, network.listener_counts(), k)
+    return rank_in_order(network, leaders(network, k))

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Int32s, Ints, kernel, offsets_of
+from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, kernel, offsets_of
 from swaywatch.selection.cascades import ReverseSampler, Samples
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.scenarios import Network
@@ -43,33 +43,43 @@ def ris(network: Network, options: SelectionOptions) -> Ranking:
     while True:
         parts = [samples, *sampler.draw(count - len(samples.sizes))]
         samples = Samples(*map(np.concatenate, zip(*parts, strict=True)))
-        seeds, covered, best_possible = cover(samples, eligible, k)
+        # All is counted in samples. A seed's own part is exact, and only its hits are in doubt.
+        own = np.where(eligible, sampler.alone * count / max(sampler.weight, 1e-100), 0)
+        seeds, covered, cap = cover(samples, eligible, own, k)
+        sure = float(own[seeds].sum())
+        tolerance = epsilon * (sure + covered)
         full = len(samples.members) * _GROWTH > MAX_MEMBERS
-        # With fewer hits, noise would hide a difference of ε.
-        if full or covered >= 2 / epsilon**2:
+        # With fewer samples, noise would hide a difference of ε.
+        if full or math.sqrt(2 * (covered + _CONFIDENCE)) <= tolerance:
             hits = sampler.hits(seeds, count)
-            ratio = _at_least(hits) / min(_at_most(best_possible), count)
-            if full or (ratio >= GREEDY_RATIO - epsilon and hits >= (1 - epsilon) * covered):
-                return rank_in_order(network, seeds)._replace(guarantee=min(ratio, 1.0))
+            doubt = _at_most(min(cap, count)) - min(cap, count)
+            ratio = min((sure + _at_least(hits)) / (cap + doubt), 1.0)
+            if full or (ratio >= GREEDY_RATIO - epsilon and covered - hits <= tolerance):
+                return rank_in_order(network, seeds)._replace(guarantee=ratio)
         count *= _GROWTH
 
 
-def cover(samples: Samples, eligible: Bools, k: int) -> tuple[Ints, int, float]:
-    """Return the greedy seeds, the sets that they hit, and a cap on what any k users hit."""
-    starts = offsets_of(samples.sizes)
+def cover(samples: Samples, eligible: Bools, own: Floats, k: int) -> tuple[Ints, int, float]:
+    """Return the greedy seeds, the sets that they hit, and a cap on what any k users are worth.
+
+    Users are worth the sets that they hit, plus their `own`.
+    """
+    starts, own = offsets_of(samples.sizes), own.copy()
     gains = _count(samples.members, eligible)
     offsets = offsets_of(gains)
     sets = _sets_by_user(starts, samples.members, eligible, offsets[:-1].copy(), offsets[-1])
     hit, seeds = np.zeros(len(samples.sizes), np.bool_), np.empty(0, np.int64)
-    covered, cap = 0, math.inf
+    covered, sure, cap = 0, 0.0, math.inf
     while True:
         # No k users add more than the k largest gains. Checked whenever the seeds have doubled.
-        cap = min(cap, covered + int(np.partition(gains, -k)[-k:].sum()))
-        if len(seeds) == k or not gains.any():
-            return seeds, covered, min(cap, covered / GREEDY_RATIO)
+        largest = float(np.partition(gains + own, -k)[-k:].sum())
+        cap = min(cap, sure + covered + largest)
+        if len(seeds) == k or not largest:
+            return seeds, covered, min(cap, (sure + covered) / GREEDY_RATIO)
         wanted = min(max(len(seeds), 4), k - len(seeds))
-        more = _pick(starts, samples.members, offsets, sets, gains, hit, wanted)
+        more = _pick(starts, samples.members, offsets, sets, gains, own, hit, wanted)
         seeds, covered = np.concatenate([seeds, more]), int(np.count_nonzero(hit))
+        sure, own[more] = sure + own[more].sum(), 0
 
 
 def _at_least(hits: float) -> float:
@@ -104,15 +114,23 @@ def _sets_by_user(starts: Ints, members: Int32s, eligible: Bools, free: Ints, to
 
 @kernel
 def _pick(
-    starts: Ints, members: Int32s, offsets: Ints, sets: Int32s, gains: Ints, hit: Bools, wanted: int
+    starts: Ints,
+    members: Int32s,
+    offsets: Ints,
+    sets: Int32s,
+    gains: Ints,
+    own: Floats,
+    hit: Bools,
+    wanted: int,
 ) -> Ints:
     """Add up to `wanted` seeds, and keep `gains` and `hit` current."""
-    heap = [(-gains[user], user) for user in range(len(gains)) if gains[user] > 0]
+    heap = [(-gains[u] - own[u], u) for u in range(len(gains)) if gains[u] + own[u] > 0]
     heapq.heapify(heap)
     seeds, count = np.empty(wanted, np.int64), 0
     while count < wanted and heap:
         stale, user = heapq.heappop(heap)
-        if gains[user] == -stale:
+        fresh = -gains[user] - own[user]
+        if fresh == stale:
             seeds[count] = user
             count += 1
             for sample in sets[offsets[user] : offsets[user + 1]]:
@@ -120,6 +138,6 @@ def _pick(
                     hit[sample] = True
                     for place in range(starts[sample], starts[sample + 1]):
                         gains[members[place]] -= gains[members[place]] > 0
-        elif gains[user] > 0:
-            heapq.heappush(heap, (-gains[user], user))
+        elif fresh < 0:
+            heapq.heappush(heap, (fresh, user))
     return seeds[:count]

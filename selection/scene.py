@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
@@ -13,7 +13,7 @@ from swaywatch.selection.spread import Ranking
 from swaywatch.state.activity import Activity
 from swaywatch.state.methods import Measure
 from swaywatch.state.opinions import Opinions
-from swaywatch.state.snapshot import Graph
+from swaywatch.state.snapshot import Graph, Snapshot
 
 Model = Mapping[str, NDArray[Any]]
 """All that a selector has learned. The caller keeps it, and it is empty at first."""
@@ -28,6 +28,11 @@ class Scene:
     scenarios: Sequence[Scenario]
     activity: Activity | None = None
     """For selectors that look ahead. A static graph has none."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, scenarios: Sequence[Scenario]) -> Self:
+        seen = snapshot.ids, snapshot.graph, snapshot.opinions, snapshot.measure
+        return cls(*seen, scenarios, snapshot.activity)
 
     def network(self, scenario: Scenario) -> Network:
         return network_for(scenario, self.graph, self.opinions, self.measure)

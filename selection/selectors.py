@@ -1,6 +1,7 @@
 """The selectors, by name."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple, Protocol
 
 from swaywatch.selection.choices import SelectorName
@@ -37,15 +38,21 @@ def _each_scenario(rank: Callable[[Network, Scene, SelectionOptions], Ranking]) 
     return select
 
 
-def _rbneim(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
-    from swaywatch.selection.rbneim.selector import rbneim  # gensim takes a second to import.
+def _on_first_use(name: str) -> Select:
+    """gensim and scikit-learn each take a second to import."""
 
-    return rbneim(scene, options, model)
+    def select(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+        loaded: Select = getattr(import_module(f"swaywatch.selection.{name}.selector"), name)
+        return loaded(scene, options, model)
+
+    return select
 
 
 SELECTORS = {
     SelectorName.CELF: Selector(_each_scenario(lambda network, _, o: celf(network, o.k))),
-    SelectorName.RBNEIM: Selector(_rbneim, slow=True, learns=True),
+    SelectorName.RBNEIM: Selector(_on_first_use("rbneim"), slow=True, learns=True),
+    SelectorName.LS_CLIQUE: Selector(_on_first_use("ls_clique"), slow=True, learns=True),
+    SelectorName.FORECAST: Selector(_on_first_use("forecast"), slow=True, learns=True),
     SelectorName.RIS: Selector(_each_scenario(lambda network, _, o: ris(network, o)), slow=True),
     SelectorName.LEADERBOARD: Selector(
         _each_scenario(lambda network, _, o: leaderboard(network, o.k))

@@ -67,10 +67,18 @@ def rank_in_order(network: Network, users: Ints) -> Ranking:
     return Ranking(users, gains)
 
 
-def rank_by_score(network: Network, scores: Floats, k: int) -> Ranking:
-    """Rank the k users with the highest scores, of those who sway someone."""
+def highest(network: Network, scores: Floats, k: int) -> Ints:
+    """Return the k users with the highest scores, of those who sway someone."""
     users = np.flatnonzero(network.graph.sways_someone())
-    return rank_in_order(network, users[np.argsort(-scores[users].round(9), kind="stable")[:k]])
+    scores = scores[users].round(9)
+    if len(users) > k:
+        contenders = scores >= np.partition(scores, -k)[-k]
+        users, scores = users[contenders], scores[contenders]
+    return users[np.argsort(-scores, kind="stable")[:k]]
+
+
+def rank_by_score(network: Network, scores: Floats, k: int) -> Ranking:
+    return rank_in_order(network, highest(network, scores, k))
 
 
 def celf(network: Network, k: int) -> Ranking:

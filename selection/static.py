@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.links import Links, id_of, links_of
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.links import id_of, links_of
 from swaywatch.selection.cascades import Simulation, simulate
 from swaywatch.selection.choices import Cascade, Scenario, SelectorName
 from swaywatch.selection.options import SelectionOptions, complaint_of
@@ -31,6 +30,8 @@ class Selection:
     spread: float
     roles: list[str] | None
     """From `rbneim`."""
+    communities: list[int] | None
+    """From `ls-clique`."""
     guarantee: float | None
     """From `ris`: the share of the best possible cascade that these seeds are certain to reach."""
     simulated: Simulation | None
@@ -58,7 +59,9 @@ def select(
     """
     if not hasattr(graph, "adjacency"):
         raise TypeError(f"Expected a networkx graph, not {type(graph).__name__}.")
-    if selector not in SELECTORS:
+    if "selectors" in options:
+        raise UsageError("Name one selector at a time, with selector=.")
+    if (selector := selector.lower()) not in SELECTORS:
         raise UsageError(f"The selector {selector!r} is not one of {', '.join(SELECTORS)}.")
     try:
         checked = SelectionOptions(k=k, **options)
@@ -73,6 +76,7 @@ def select(
         gains=ranking.gains.tolist(),
         spread=float(ranking.gains.sum()),
         roles=None if ranking.roles is None else list(ranking.roles),
+        communities=None if ranking.communities is None else list(ranking.communities),
         guarantee=ranking.guarantee,
         simulated=evaluate(static, ranking, checked) if checked.evaluate else None,
     )
@@ -93,12 +97,6 @@ def evaluate(static: StaticGraph, ranking: Ranking, options: SelectionOptions) -
     # Not the numbers that chose the seeds.
     chance = np.random.default_rng([options.random_seed, 1])
     return simulate(static.graph, ranking.users, options.model, options.runs, chance)
-
-
-def rehearse(name: SelectorName, options: SelectionOptions) -> None:
-    """Select on one link, so that imports and compiling are done before they would cost time."""
-    link = Links(Strings.of([b"u", b"v"]), np.array([0]), np.array([1]), None, undirected=False)
-    rank(StaticGraph.of(link), name, options.model_copy(update={"epsilon": 0.5}))
 
 
 def _check_thresholds(static: StaticGraph) -> None:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from swaywatch.consumers.arrays import Ints, starts_run
 from swaywatch.state.actions import Actions
 from swaywatch.state.pane import Remarks

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Ints
+from swaywatch.consumers.arrays import Bools, Floats, Ints, sums_by
 from swaywatch.consumers.strings import Strings
 from swaywatch.state.activity import Activity
 from swaywatch.state.ledger import Ledger
@@ -61,7 +61,7 @@ class Graph:
 
     def incoming(self, values: Floats) -> Floats:
         """Sum a value per link over the links into each user."""
-        return np.bincount(self.listeners, values, self.users).astype(np.float64, copy=False)
+        return sums_by(self.listeners, values, self.users)
 
     def reweighted(self, weights: Floats) -> Graph:
         return Graph(self.offsets, self.listeners, weights)

@@ -1,161 +1,165 @@
-"""A graph as lines of `u v` or `u v probability`, with blanks, tabs, commas or semicolons."""
+"""A graph as lines of `u v` or `u v probability`. What could be read in two ways is refused."""
 
-import csv
+import logging
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints
+from swaywatch.consumers.arrays import Bools, Floats
 from swaywatch.consumers.event import quote
 from swaywatch.consumers.lines import Block
 from swaywatch.consumers.links import Links, probability
-from swaywatch.consumers.readers.rows import COMMENT_MARKS, Fields, faulty_ids
+from swaywatch.consumers.readers.link_cells import Cells, LineError, cells_of, rows_of, separator_of
+from swaywatch.consumers.readers.link_header import Columns, named_columns
+from swaywatch.consumers.readers.rows import COMMENT_MARKS, faulty_ids
 from swaywatch.consumers.strings import Strings
-from swaywatch.consumers.table import Table
 
-_FROM = rb"(source|src|from|influencer|start|(node|user|id|(end)?vertex)1)(node)?(id)?"
-_TO = rb"(target|dst|dest|destination|to|listener|end|(node|user|id|(end)?vertex)2)(node)?(id)?"
-# What can follow two ids: a number, networkx's attributes, or a comment.
-_STARTS_A_THIRD_FIELD = list(b"0123456789+-.{#")
+log = logging.getLogger(__name__)
+
+_TITLE_LINES = 5
+_SAMPLE_LINES = 20
+_STARTS_A_NUMBER = list(b"0123456789+-.")
 _ROUNDED = re.compile(rb"[0-9][.,][0-9]+E\+[0-9][0-9]")
+_ARROW = re.compile(rb"<?[-=]+>|<[-=]+|--")
 
 
-@dataclass(frozen=True, eq=False)
-class Cells(Table):
-    """The first three fields of each line that has any. A missing one is empty."""
-
-    line: Ints
-    first: Strings
-    second: Strings
-    third: Strings
-
-
-class LineError(Exception):
-    def __init__(self, line: int | np.integer, cause: str) -> None:
-        super().__init__(f"line {line}: {cause}")
-
-
-def read_link_list(blocks: list[Block], weighted: bool) -> tuple[Links, bytes | None]:
-    """Return the links, and the header that was passed over."""
-    separator = _separator(blocks)
-    cells, header = split(blocks, separator), None
-    if len(cells) and _starts_with_header(cells):
-        first, second = cells.first.cell(0), cells.second.cell(0)
-        cells, header = cells.take(np.arange(1, len(cells))), first + b" " + second
-        if _is_word(_TO, first) and _is_word(_FROM, second):
-            cells = Cells(cells.line, cells.second, cells.first, cells.third)
-    if separator is None:
-        _refuse_ids_with_blanks(cells)
-    else:
-        _refuse_rounded_ids(cells)
-    return links_in(cells, weighted, undirected=False), header
-
-
-def split(blocks: list[Block], separator: bytes | None) -> Cells:
-    parts = [_split_at(block, separator) if separator else _split(block) for block in blocks]
-    return Cells.concat(parts or [_split(Block(1, b"\n"))])
+def read_link_list(blocks: list[Block], weighted: bool) -> Links:
+    konect = re.match(rb"% *(sym|bip)\b", blocks[0].data) if blocks else None
+    if konect and konect[1] == b"bip":
+        raise LineError(1, "a bipartite list numbers its two sides apart, so its ids clash")
+    sample = _first_lines(blocks)
+    cells = _under_header(blocks, sample)
+    if cells is None:
+        separator = separator_of(sample[0].data if sample else b"")
+        cells = _without_heading(cells_of(blocks, separator, Columns()))
+        _refuse_other_layouts(cells)
+    _refuse_rounded_ids(cells)
+    _refuse_ids_taken_for_comments(cells, blocks)
+    return links_in(cells, weighted, undirected=bool(konect))
 
 
 def links_in(cells: Cells, weighted: bool, undirected: bool) -> Links:
-    count, ids = len(cells), Strings.concat([cells.first, cells.second])
-    for row in np.flatnonzero((cells.first.lengths() == 0) | (cells.second.lengths() == 0))[:1]:
-        found = cells.first.cell(row) or cells.second.cell(row)
-        raise LineError(cells.line[row], f"expected two ids, found only {quote(found)}")
+    count, ids = len(cells), Strings.concat([cells.influencer, cells.listener])
+    for row in np.flatnonzero((ids.lengths() == 0).reshape(2, count).any(axis=0))[:1]:
+        found = cells.influencer.cell(row) or cells.listener.cell(row)
+        raise LineError(
+            cells.line[row],
+            f"expected two ids, found {f'only {quote(found)}' if found else 'none'}",
+        )
     for row, cause in faulty_ids(ids).items():
         raise LineError(cells.line[row % count], cause)
     weights = _probabilities(cells) if weighted else None
     return Links(ids, np.arange(count), np.arange(count, 2 * count), weights, undirected)
 
 
-def _separator(blocks: list[Block]) -> bytes | None:
-    """Go by the first line. None stands for any blank space."""
-    line = next(_records(blocks), b"")
-    unquoted = re.sub(rb'"[^"]*"|\{.*|\s#.*', b'""', line)
-    if b"\t" in unquoted:
-        plain = not any(re.search(rb'(?m)^[^#%\n][^\n]*?[ "]|^"|\t\t|^\t', b.data) for b in blocks)
-        return None if plain else b"\t"
-    if re.match(rb"[^\s,;]+ +[^\s,;]+ +[0-9]+,[0-9]+$", unquoted):  # A decimal comma.
+def _first_lines(blocks: list[Block]) -> list[Block]:
+    lines = (
+        Block(number, line)
+        for block in blocks
+        for number, line in enumerate(block.data.split(b"\n"), block.first_line)
+        if (bare := line.strip(b" \r\t,;")) and bare[0] not in COMMENT_MARKS
+    )
+    return list(islice(lines, _SAMPLE_LINES))
+
+
+def _under_header(blocks: list[Block], sample: list[Block]) -> Cells | None:
+    """Return the lines below a header that names the columns, if there is one near the top."""
+    for place, header in enumerate(sample[:_TITLE_LINES]):
+        separator = separator_of(header.data)
+        names = [name for row in rows_of(header, separator)[1] for name in row]
+        others = re.split(rb"[\s,;]+", b" ".join(line.data for line in sample if line != header))
+        if columns := named_columns(names, others if sample[place + 1 :] else []):
+            break
+    else:
         return None
-    if line.startswith(b'"') and not re.search(b"[,;]", unquoted):
-        return b" "
-    return next((mark for mark in (b";", b",") if mark in unquoted), None)
+    influencer, listener = names[columns.influencer], names[columns.listener]
+    log.info(
+        "Took line %d for a header: %s influences %s.",
+        *(header.first_line, quote(influencer), quote(listener)),
+    )
+    cells = cells_of(blocks, separator, columns)
+    # Files that were joined end to end repeat their header.
+    first, second = Strings.of([influencer, listener]).hashes()
+    repeated = (cells.influencer.hashes() == first) & (cells.listener.hashes() == second)
+    cells = cells.where((cells.line > header.first_line) & ~repeated)
+    for row in np.flatnonzero(cells.width > len(names))[:1]:
+        raise LineError(
+            cells.line[row], f"it has {cells.width[row]} fields, but the header names {len(names)}"
+        )
+    return cells
 
 
-def _records(blocks: Iterable[Block]) -> Iterator[bytes]:
-    for block in blocks:
-        lines = (line.strip(b" \r\t,;") for line in block.data.split(b"\n"))
-        yield from (line for line in lines if line and line[0] not in COMMENT_MARKS)
+def _without_heading(cells: Cells) -> Cells:
+    """Drop a first line that has words where every other line has numbers."""
+    if len(cells) < 2 or not cells.listener.cell(0):
+        return cells
+    ids = np.array([cells.influencer.whole_numbers(), cells.listener.whole_numbers()]) >= 0
+    weights = _is_number(cells.weight)
+    over_ids = ids[:, 1:].all() and not ids[:, 0].any()
+    over_weights = weights[1:].all() and cells.weight.cell(0).isalpha() and not ids[:, 0].any()
+    if not (over_ids or over_weights):
+        return cells
+    log.info("Took line %d for a header: the first column influences the second.", cells.line[0])
+    return cells.take(np.arange(1, len(cells)))
 
 
-def _split(block: Block) -> Cells:
-    fields = Fields(block)
-    return Cells(fields.line_numbers, *map(fields.column, range(3)))
+def _is_number(column: Strings) -> Bools:
+    firsts = np.append(column.data, np.uint8(0))[column.offsets[:-1]]
+    return np.isin(firsts, _STARTS_A_NUMBER) & (column.lengths() > 0)
 
 
-def _split_at(block: Block, separator: bytes) -> Cells:
-    # Latin-1 keeps each byte, and ids are checked as UTF-8 later.
-    lines = block.data.decode("latin-1").split("\n")
-    lines = ["" if line.lstrip(" \t")[:1] in ("#", "%") else line for line in lines]
-    reader = csv.reader(lines, delimiter=separator.decode(), skipinitialspace=True)
-    numbers, cells = [], []
-    try:
-        for number, row in enumerate(reader, block.first_line):
-            if reader.line_num != number - block.first_line + 1:
-                raise LineError(number, "a quotation mark is never closed")
-            if len(row) == 1 and separator == b"\t":
-                row = row[0].split()
-            if "".join(row).strip():
-                numbers.append(number)
-                cells += [*row, "", ""][:3]
-    except csv.Error as error:
-        raise LineError(block.first_line + reader.line_num - 1, str(error)) from None
-    trimmed = [cell.encode("latin-1").strip() for cell in cells]
-    return Cells(np.array(numbers, np.int64), *(Strings.of(trimmed[n::3]) for n in range(3)))
-
-
-def _starts_with_header(cells: Cells) -> bool:
-    """A header has the usual words, or has words where every other line has numbers."""
-    first, second = cells.first.cell(0), cells.second.cell(0)
-    for one, other in ((first, second), (second, first)):
-        if _is_word(_FROM, one) and _is_word(_TO, other):
-            return True
-    numeric = np.array([cells.first.whole_numbers(), cells.second.whole_numbers()]) >= 0
-    return bool(second and len(cells) > 1 and numeric[:, 1:].all() and not numeric[:, 0].any())
-
-
-def _is_word(pattern: bytes, cell: bytes) -> bool:
-    return re.fullmatch(pattern, re.sub(rb"[\W_]", b"", cell.lower())) is not None
-
-
-def _refuse_ids_with_blanks(cells: Cells) -> None:
-    """A third word on only some lines is more likely the rest of a name than a column."""
-    rows = np.flatnonzero(cells.third.lengths())
-    if len(rows) < len(cells):
-        starts = cells.third.data[cells.third.offsets[rows]]
-        for row in rows[~np.isin(starts, _STARTS_A_THIRD_FIELD)][:1]:
+def _refuse_other_layouts(cells: Cells) -> None:
+    """Further columns are ignored only where they really are columns."""
+    cells = cells.where(cells.width > 1)
+    if not len(cells) or cells.width.max() == 2:
+        return
+    if np.ptp(cells.width):
+        optional_weight = (cells.width == 2) | ((cells.width == 3) & _is_number(cells.weight))
+        for row in np.flatnonzero(~optional_weight & (cells.width > cells.width.min()))[:1]:
             raise LineError(
                 cells.line[row],
-                f"expected two ids, and then found {quote(cells.third.cell(row))}; "
-                "if ids hold spaces, put commas or tabs between them",
+                f"it has {cells.width[row]} fields where others have {cells.width.min()}; put one "
+                "link on a line and, if ids hold spaces, commas or tabs between them",
             )
+    middle, line = cells.listener.cell(0), cells.line[0]
+    if not np.ptp(cells.listener.hashes()) and not _is_number(cells.weight).any():
+        third_is_a_user = np.isin(cells.weight.hashes(), cells.influencer.hashes()).any()
+        if third_is_a_user or _ARROW.fullmatch(middle):
+            raise LineError(line, f"{quote(middle)} stands between the two ids; leave it out")
+    if len(cells) == cells.width[0]:
+        ids = {*cells.influencer.cells(), *cells.listener.cells()}
+        if all(re.fullmatch(rb"1|0|[01]?\.[0-9e+-]+", each) for each in ids):
+            raise LineError(line, "this is an adjacency matrix; list one link on each line")
 
 
 def _refuse_rounded_ids(cells: Cells) -> None:
-    for column in (cells.first, cells.second):
-        if match := _ROUNDED.search(column.data.tobytes()):
-            row = int(np.searchsorted(column.offsets, match.start(), side="right")) - 1
-            if column.cell(row) == match[0]:
+    for column in (cells.influencer, cells.listener):
+        if (column.data == ord("+")).any():
+            for row, cell in enumerate(column.cells()):
+                if _ROUNDED.fullmatch(cell):
+                    raise LineError(
+                        cells.line[row],
+                        f"a spreadsheet has rounded the id {quote(cell)}; export ids as text",
+                    )
+
+
+def _refuse_ids_taken_for_comments(cells: Cells, blocks: list[Block]) -> None:
+    if not np.isin(cells.listener.data, list(COMMENT_MARKS)).any():
+        return
+    listeners = set(cells.listener.cells())
+    for block in blocks:
+        for start in re.finditer(rb"(?m)^[#%][^\s,;]+", block.data):
+            if start[0] in listeners:
                 raise LineError(
-                    cells.line[row],
-                    f"a spreadsheet has rounded the id {quote(match[0])}; export ids as text",
+                    block.first_line + block.data.count(b"\n", 0, start.start()),
+                    f"{quote(start[0])} is an id, but here it starts a comment; put it in quotes",
                 )
 
 
 def _probabilities(cells: Cells) -> Floats:
     weights = np.empty(len(cells))
-    for row, cell in enumerate(cells.third.cells()):
+    for row, cell in enumerate(cells.weight.cells()):
         try:
             weights[row] = probability(cell.decode(errors="replace"))
         except ValueError as error:

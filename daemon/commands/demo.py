@@ -4,7 +4,8 @@ import logging
 from contextlib import ExitStack
 
 from swaywatch.daemon import story
-from swaywatch.daemon.offline import run_offline
+from swaywatch.daemon.offline import show
+from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.server import serving
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -24,7 +25,7 @@ def main(settings: Settings) -> None:
             *map(len, (story.ADVOCATES, story.DETRACTORS, story.REPORTERS)),
             story.LATECOMER.user,
         )
-        run_offline(story.events(), settings, status)
+        show(story.events(), settings, status, Scorekeeper(settings.k, status.note_scores))
         if url:
             stop = stop_on_signals()
             status.started = True

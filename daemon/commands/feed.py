@@ -33,7 +33,7 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     broker = Broker(settings.brokers())
     total_size(files)
     with closing(_Feeder(broker, settings)) as feeder, broker.failures("take the events"):
-        reader = replace(reader_for(settings, None), passing_limit=feeder.largest_record())
+        reader = replace(reader_for(settings, files, None), passing_limit=feeder.largest_record())
         if list(files) == [STANDARD_INPUT]:
             # A live pipe has no end to wait for, so it goes out in the order it comes.
             for batch in reader.batches(STANDARD_INPUT):

@@ -15,6 +15,7 @@ from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.consumers.times import format_duration, format_time
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.publisher import Publisher
+from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.server import serving
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.starts import starting_offsets
@@ -57,9 +58,9 @@ def main(settings: Settings) -> None:
         publisher = stack.enter_context(
             closing(Publisher(broker, settings, DEFAULT_CAMPAIGN, ids, stop))
         )
-        engine = stack.enter_context(
-            closing(Engine(settings, publisher, status, stop, live=not settings.until_end))
-        )
+        scorekeeper = Scorekeeper(settings.k, status.note_scores)
+        engine = Engine(settings, publisher, status, stop, not settings.until_end, scorekeeper)
+        stack.enter_context(closing(engine))
         if published := publisher.start():
             engine.resume(published)
             until = format_time(max(each.end for each in published))

@@ -14,7 +14,8 @@ from swaywatch.daemon.seed_sets import DECIMALS, guarantee_of, seeds_of, spread_
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import progress
 from swaywatch.selection.choices import SelectorName
-from swaywatch.selection.static import evaluate, rank, rehearse
+from swaywatch.selection.rehearsal import rehearse
+from swaywatch.selection.static import evaluate, rank
 from swaywatch.state.opinions import Opinions
 from swaywatch.state.static import StaticGraph
 

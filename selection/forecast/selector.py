@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from swaywatch.consumers.arrays import Floats, Hashes, Ints, Vectors, locate, positions_in
+from swaywatch.consumers.arrays import Floats, Hashes, Ints, Vectors, locate, positions_in, sums_by
 from swaywatch.consumers.errors import UsageError
 from swaywatch.selection import models
 from swaywatch.selection.audiences import cover
@@ -15,7 +15,6 @@ from swaywatch.selection.forecast.regression import Regression
 from swaywatch.selection.forecast.signs import HABIT_HALF_LIVES, PAIR_PRIOR, USER_PRIOR, Signs
 from swaywatch.selection.history import History, Sequel, sequel_of
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.scenarios import Network
 from swaywatch.selection.scene import Model, Outcome, Scene
 from swaywatch.selection.spread import NOBODY, rank_in_order
 from swaywatch.state import pairs
@@ -73,7 +72,9 @@ def forecast(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
         rankings = {}
         for each in dict.fromkeys([Scenario.ANY, *scene.scenarios]):
             network = scene.network(each)
-            choice = _choose(signs, rates, network.mean_relevance(scene.graph), skill.pair, options.k)
+            choice = _choose(
+                signs, rates, network.mean_relevance(scene.graph), skill.pair, options.k
+            )
             rankings[each] = rank_in_order(network, choice[-1])
             if each is Scenario.ANY:
                 made = _Forecast(np.array(activity.end), keys, habits, users, user_signs, *choice)
@@ -92,7 +93,7 @@ def _choose(
     pair_signs = signs.of_pairs(links)
     chances = -np.expm1(-regression.rates(pair_signs))
     # The first regression says how many will come, and the second only which of them are known.
-    known = np.bincount(pairs.firsts(links), chances, len(rates))
+    known = sums_by(pairs.firsts(links), chances, len(rates))
     chances *= np.minimum(rates / np.maximum(known, 1e-300), 1)[pairs.firsts(links)]
     likely = Graph(pairs.row_offsets(links, len(rates)), pairs.seconds(links), chances)
     return links, pair_signs, cover(likely, np.maximum(rates - known, 0), boost, k)
@@ -109,7 +110,7 @@ def _learn(skill: _Skill, last: _Forecast, sequel: Sequel) -> _Skill:
     on_seed = np.isin(sequel.influencer, last.seeds)
     other_seeds = np.bincount(sequel.person, on_seed)[sequel.person] - on_seed
     credit = np.where(foreseen, 1, 1 / (1 + other_seeds))
-    audiences = np.bincount(sequel.influencer, credit, len(last.key))[last.users].astype(np.float64)
+    audiences = sums_by(sequel.influencer, credit, len(last.key))[last.users]
     return _Skill(
         skill.audience.after(last.user_signs, audiences), skill.pair.after(last.pair_signs, linked)
     )

@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints, Vectors, locate, starts_run
+from swaywatch.consumers.arrays import Floats, Ints, Vectors, locate, starts_run, sums_by
 from swaywatch.consumers.event import ACTION_KINDS
 from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
 from swaywatch.state import pairs
@@ -39,7 +39,9 @@ class Signs:
         link, newest = self.tallies.link, self.tallies.newest
         fresh = newest <= hops_since
         worths = np.exp2(-newest[fresh] / HABIT_HALF_LIVES[:2])
-        added = [self.history.per_user(end(link[fresh]), worths) for end in (pairs.firsts, pairs.seconds)]
+        added = [
+            self.history.per_user(end(link[fresh]), worths) for end in (pairs.firsts, pairs.seconds)
+        ]
         habits: Floats = earlier * np.exp2(-hops_since / HABIT_HALF_LIVES) + np.concatenate(added)
         return habits
 
@@ -55,9 +57,9 @@ class Signs:
             *self._by_kind(pairs.firsts(history.link)),
             *self._by_kind(pairs.seconds(history.link)),
             # Listeners who are loyal; accounts newly approached; and how popular those are.
-            np.bincount(influencer, recent / self.acts[PLAIN, listener], history.users),
-            np.bincount(listener, np.exp2(-tallies.oldest), history.users),
-            np.bincount(listener, recent * self.newcomers[IN_A_HOP, influencer], history.users),
+            sums_by(influencer, recent / self.acts[PLAIN, listener], history.users),
+            sums_by(listener, np.exp2(-tallies.oldest), history.users),
+            sums_by(listener, recent * self.newcomers[IN_A_HOP, influencer], history.users),
         ]
         heard, acted = np.full((2, history.users), history.age.max())
         known_for = np.zeros(history.users)
@@ -93,8 +95,8 @@ class Signs:
     def _by_kind(self, users: Ints) -> Floats:
         history = self.history
         cells = history.kind.astype(np.int64) * history.users + users
-        sums = np.bincount(cells, np.exp2(-history.age), ACTION_KINDS * history.users)
-        return sums.astype(np.float64, copy=False).reshape(ACTION_KINDS, history.users)
+        sums = sums_by(cells, np.exp2(-history.age), ACTION_KINDS * history.users)
+        return sums.reshape(ACTION_KINDS, history.users)
 
 
 def _log(counts: Floats) -> Floats:

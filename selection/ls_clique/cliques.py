@@ -24,7 +24,9 @@ def largest_cliques(ties: Ties) -> Ints:
 
 
 @kernel
-def _later_neighbours(offsets: Ints, others: Int32s, order: Ints, ranks: Ints) -> tuple[Ints, Int32s]:
+def _later_neighbours(
+    offsets: Ints, others: Int32s, order: Ints, ranks: Ints
+) -> tuple[Ints, Int32s]:
     """Renumber users by rank, and keep each tie at its lower end."""
     starts, later = np.zeros(len(offsets), np.int64), np.empty(len(others) // 2 + 1, np.int32)
     count = 0

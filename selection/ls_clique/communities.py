@@ -24,13 +24,15 @@ def communities_of(profiles: Vectors, clusters: int, chance: Generator) -> Ints:
     start: str | Vectors = "k-means++"
     while count > 1:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            means = KMeans(count, init=start, n_init=1, max_iter=20, random_state=chance.integers(2**31))
+            means = KMeans(
+                count, init=start, n_init=1, max_iter=20, random_state=chance.integers(2**31)
+            )
             means.fit(sample)
         start = _merge_failures(sample, means.labels_, means.cluster_centers_)
         if len(start) == count:
-            labels = means.predict(profiles)
+            labels: Ints = means.predict(profiles)
             by_size = np.argsort(-np.bincount(labels), kind="stable")
-            return (np.argsort(by_size) + 1)[labels]
+            return (np.argsort(by_size) + 1).take(labels)
         count = len(start)
     return np.ones(len(profiles), np.int64)
 

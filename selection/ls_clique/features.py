@@ -4,7 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Int32s, Ints, Vectors, kernel, locate, starts_run
+from swaywatch.consumers.arrays import (
+    Floats,
+    Int32s,
+    Ints,
+    Vectors,
+    kernel,
+    locate,
+    starts_run,
+    sums_by,
+)
 from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
 from swaywatch.state import pairs
 
@@ -61,12 +70,14 @@ class Moment:
     def __init__(self, history: History) -> None:
         self.tallies = tallies = Tallies.of(history)
         influencer, listener = pairs.firsts(tallies.link), pairs.seconds(tallies.link)
-        self._received = np.bincount(influencer, tallies.worth[PLAIN], history.users)
+        self._received = sums_by(influencer, tallies.worth[PLAIN], history.users)
         self._given = history.per_user(listener, tallies.worth)
         self._acts = max(len(history.link), 1)
 
         # Each tie stands at both ends, with a bit for each way in which it is a link.
-        marked = np.concatenate([4 * tallies.link + _FORWARD, 4 * pairs.turned(tallies.link) + _BACKWARD])
+        marked = np.concatenate(
+            [4 * tallies.link + _FORWARD, 4 * pairs.turned(tallies.link) + _BACKWARD]
+        )
         marked.sort()
         starts = np.flatnonzero(starts_run(marked >> 2))
         tied = marked[starts] >> 2
@@ -93,7 +104,9 @@ class Moment:
         u, v = pairs.firsts(links), pairs.seconds(links)
         ahead, back = self._link_rows(links), self._link_rows(pairs.turned(links))
         acts, acts_back = ahead[3], back[3]
-        common, adamic_adar, paths = _meet(self.offsets, self.others, self._ways, self._rarity, u, v)
+        common, adamic_adar, paths = _meet(
+            self.offsets, self.others, self._ways, self._rarity, u, v
+        )
         product = self._degrees[u] * self._degrees[v]
         distance = np.where(acts + acts_back > 0, 1, np.where(common > 0, 2, 3))
         importance = link_importance(acts, self._received[u], self._given[PLAIN, v], self._acts)
@@ -142,7 +155,9 @@ def reach_over_layers(tallies: Tallies, users: int) -> Ints:
 
 def _squash(counts: Vectors | Floats) -> Vectors:
     """Bring counts near the range of the gates, and keep small ones apart."""
-    return np.log1p(4 * counts, dtype=np.float32) / np.float32(3)
+    squashed: Vectors = np.log1p(4 * counts, dtype=np.float32)
+    squashed /= 3
+    return squashed
 
 
 @kernel

@@ -36,15 +36,18 @@ class Lstm:
     def start(self, chance: Generator) -> Vectors:
         """Return all the weights as one vector."""
         width = self.features + self.hidden + 1
-        weights = chance.normal(0, width**-0.5, 4 * self.hidden * width + self.hidden + 1)
-        gates, _ = self._split(weights := weights.astype(np.float32))
+        count = 4 * self.hidden * width + self.hidden + 1
+        weights = chance.normal(0, width**-0.5, count).astype(np.float32)
+        gates, _ = self._split(weights)
         gates[: self.hidden, -1] = 1  # Forget little at first.
         return weights
 
     def logits(self, weights: Vectors, inputs: Vectors) -> Vectors:
         return self._forward(weights, inputs)[0]
 
-    def gradient(self, weights: Vectors, inputs: Vectors, linked: Vectors, shift: Vectors) -> Vectors:
+    def gradient(
+        self, weights: Vectors, inputs: Vectors, linked: Vectors, shift: Vectors
+    ) -> Vectors:
         """Differentiate the mean log loss of `logits + shift`."""
         logits, output, steps = self._forward(weights, inputs)
         gates, head = self._split(weights)
@@ -75,7 +78,8 @@ class Lstm:
     def activate(self, cell: Vectors) -> Vectors:
         if self.slope is None:
             return np.tanh(cell)
-        activated: Vectors = np.tanh(np.maximum(cell, 0)) + self.slope * np.minimum(cell, 0)
+        activated = np.tanh(np.maximum(cell, 0))
+        activated += self.slope * np.minimum(cell, 0)
         return activated
 
     def _forward(self, weights: Vectors, inputs: Vectors) -> tuple[Vectors, Vectors, list[_Step]]:
@@ -121,4 +125,4 @@ class Training:
         square = _SQUARE_MOMENTUM * self.mean_square + (1 - _SQUARE_MOMENTUM) * gradient**2
         size = np.sqrt(square / (1 - _SQUARE_MOMENTUM**steps)) + 1e-8
         weights = self.weights - rate * mean / (1 - _MOMENTUM**steps) / size
-        return Training(weights, mean, square, np.array(steps))
+        return Training(weights.astype(np.float32), mean, square, np.array(steps))

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scipy.special import expit
 from scipy.stats import rankdata
 
-from swaywatch.consumers.arrays import Bools, Floats, Ints, Vectors, locate, starts_run
+from swaywatch.consumers.arrays import Bools, Floats, Ints, Vectors, locate, starts_run, sums_by
 from swaywatch.consumers.table import Table
 from swaywatch.selection.history import IN_A_HOP, History, Sequel, decayed
 from swaywatch.selection.ls_clique.features import NAMES, Circles, Moment
@@ -38,7 +38,9 @@ _PROOF = 3.0  # In standard deviations.
 class Outlook:
     """The candidate pairs of one window, with its last few snapshots."""
 
-    def __init__(self, history: History, circles: Circles, snapshots: int, chance: Generator) -> None:
+    def __init__(
+        self, history: History, circles: Circles, snapshots: int, chance: Generator
+    ) -> None:
         self._circles = circles
         self._moments = [Moment(history.before(hops)) for hops in reversed(range(snapshots))]
         self.now = self._moments[-1]
@@ -48,10 +50,10 @@ class Outlook:
             self.group[locate(self.now.tallies.link, links)[1]] = group
 
     def newcomers(self) -> Floats:
-        """Count each user's listeners, each halving in worth with every hop since their first act."""
+        """Count each user's listeners, halving each with every hop since their first act."""
         tallies = self.now.tallies
         worths = decayed(tallies.oldest)[IN_A_HOP]
-        return np.bincount(pairs.firsts(tallies.link), worths, len(self.now.offsets) - 1)
+        return sums_by(pairs.firsts(tallies.link), worths, len(self.now.offsets) - 1)
 
     def inputs(self, rows: Ints | slice) -> Vectors:
         links = self.links[rows]
@@ -116,7 +118,11 @@ class Predictor(NamedTuple):
     def untaught(cls, options: LsCliqueOptions, chance: Generator) -> Predictor:
         none = np.empty(0, np.float32)
         examples = Lesson(none.reshape(0, options.snapshots, len(NAMES)), none, none)
-        return cls(Training.of(_network(options).start(chance)), Record(*map(np.zeros, (1, len(GROUPS), len(GROUPS), 1, 1))), examples)
+        return cls(
+            Training.of(_network(options).start(chance)),
+            Record(*map(np.zeros, (1, len(GROUPS), len(GROUPS), 1, 1))),
+            examples,
+        )
 
     @property
     def has_learned(self) -> bool:
@@ -137,7 +143,9 @@ class Predictor(NamedTuple):
             np.count_nonzero(outlook.newcomers()[sequel.influencer]) - linked.sum(),
             outlook.newcomers().sum(),
         )
-        record = Record(*(_MEMORY * old + new for old, new in zip(astuple(self.record), news, strict=True)))
+        record = Record(
+            *(_MEMORY * old + new for old, new in zip(astuple(self.record), news, strict=True))
+        )
 
         revised = chance.permutation(len(self.examples))[: max(len(lesson), _FEWEST_REVISED)]
         course = Lesson.concat([lesson, self.examples.take(revised)])
@@ -152,9 +160,11 @@ class Predictor(NamedTuple):
         for start in range(0, len(logits), _PAIRS_AT_A_TIME):
             rows = slice(start, start + _PAIRS_AT_A_TIME)
             logits[rows] = network.logits(self.training.weights, outlook.inputs(rows))
-        usual = _log_odds(self.record.linked, self.record.unlinked)
-        chances: Floats = expit(logits + usual[outlook.group])
+        chances: Floats = expit(logits + self.usual_log_odds(outlook))
         return chances
+
+    def usual_log_odds(self, outlook: Outlook) -> Floats:
+        return _log_odds(self.record.linked, self.record.unlinked)[outlook.group]
 
     def unforeseen(self, outlook: Outlook) -> Floats:
         """Return how many will act on each user without being a candidate, strangers above all."""

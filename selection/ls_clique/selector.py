@@ -17,8 +17,8 @@ from swaywatch.selection.history import History, sequel_of
 from swaywatch.selection.ls_clique.cliques import largest_cliques
 from swaywatch.selection.ls_clique.communities import communities_of
 from swaywatch.selection.ls_clique.features import Circles
-from swaywatch.selection.ls_clique.predictor import PRESENT, Lesson, Outlook, Predictor, Record
 from swaywatch.selection.ls_clique.lstm import Training
+from swaywatch.selection.ls_clique.predictor import PRESENT, Lesson, Outlook, Predictor, Record
 from swaywatch.selection.ls_clique.profiles import interests_of, profiles_of
 from swaywatch.selection.options import LsCliqueOptions, SelectionOptions
 from swaywatch.selection.scene import Model, Outcome, Scene
@@ -29,7 +29,8 @@ from swaywatch.state.activity import Activity
 from swaywatch.state.pane import Remarks
 from swaywatch.state.snapshot import Graph
 
-T=[0.25,1.0]
+_UNLIKELY = 0.25  # Of the mean chance that a present link is repeated.
+
 
 @dataclass(frozen=True, eq=False)
 class _Clock:
@@ -49,13 +50,17 @@ def ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
         circles = circles_of(scene, keys, settings, np.random.default_rng(options.random_seed))
         if activity:
             history = History.of(keys, activity)
-            kept |= {"history": history, "circles": circles, "clock": _Clock(np.array(activity.end))}
+            kept |= {
+                "history": history,
+                "circles": circles,
+                "clock": _Clock(np.array(activity.end)),
+            }
             if predictor.has_learned:
                 outlook = Outlook(history, circles, settings.snapshots, chance)
                 graph = predicted_graph(outlook, predictor.chances(outlook, settings), graph.users)
                 unforeseen = predictor.unforeseen(outlook)
 
-    boost, rankings = 1 + T[1]*clique_scores(graph), {}
+    boost, rankings = 1 + clique_scores(graph), {}
     for each in scene.scenarios:
         observed, ahead = scene.network(each), replace(scene, graph=graph).network(each)
         relevance = observed.mean_relevance(scene.graph)
@@ -73,8 +78,15 @@ def learn(
 ) -> Predictor:
     """Teach the predictor what followed the window that the model holds."""
     predictor = predictor_in(model) or Predictor.untaught(settings, chance)
-    history, circles = models.part(model, "history", History), models.part(model, "circles", Circles)
-    if history and circles and (sequel := sequel_of(history.key, int(model["clock.end"]), keys, activity)):
+    history, circles = (
+        models.part(model, "history", History),
+        models.part(model, "circles", Circles),
+    )
+    if (
+        history
+        and circles
+        and (sequel := sequel_of(history.key, int(model["clock.end"]), keys, activity))
+    ):
         outlook = Outlook(history, circles, settings.snapshots, chance)
         return predictor.taught(outlook, sequel, settings, chance)
     return predictor
@@ -83,7 +95,11 @@ def learn(
 def predictor_in(model: Model) -> Predictor | None:
     training = models.part(model, "training", Training)
     record, examples = models.part(model, "record", Record), models.part(model, "examples", Lesson)
-    return Predictor(training, record, examples) if training and record and examples is not None else None
+    return (
+        Predictor(training, record, examples)
+        if training and record and examples is not None
+        else None
+    )
 
 
 def circles_of(scene: Scene, keys: Hashes, settings: LsCliqueOptions, chance: Generator) -> Circles:
@@ -96,7 +112,7 @@ def circles_of(scene: Scene, keys: Hashes, settings: LsCliqueOptions, chance: Ge
 
 
 def predicted_graph(outlook: Outlook, chances: Floats, users: int) -> Graph:
-    likely = chances >= T[0] * chances[outlook.group == PRESENT].mean()
+    likely = chances >= _UNLIKELY * chances[outlook.group == PRESENT].mean()
     links = outlook.links[likely]
     return Graph(pairs.row_offsets(links, users), pairs.seconds(links), chances[likely])
 

@@ -31,7 +31,12 @@ def read(tmp_path_factory):
         "1 2\n3 2\n2 3\n",
         "\ufeff# From\tTo, and so on\r\n\r\n 1   2 \r\n3\t2\r\n% note\r\n2 3",
         "1 2\n1 2\n2 2\n3 2 # twice\n2 3 {'weight': 7}\n",
-        "1 2 0,5\n3 2 1700000000 x\n2 3\n",
+        "1 2 0,5\n3 2 1700000000\n2 3\n",
+        "1 2 like x\n3 2 reply y\n2 3 like z\n",
+        "id,source,target\n0,1,2\n1,3,2\n2,2,3\n",
+        ",source,weight,target\n0,1,7,2\n1,3,7,2\n,source,weight,target\n2,2,7,3\n",
+        "My network\n;;\nFollower;Followed\n2;1\n2;3\n3;2\n",
+        "actor target time\n2 1 0\n2 3 0\n3 2 0\n",
         "1\t2\n3 2\n2\t3 \n",
         "1,2\n,\n 3 , 2\n2,3,\n",
         '"1";"2";0,5\n"3";"2";1\n"2";"3";1\n',
@@ -55,6 +60,12 @@ def test_one_graph_however_it_is_saved(read, content):
     ("content", "link"),
     [
         ("u v\n", ("u", "v")),
+        ("user1 user2\nuser1 user2\n", ("user1", "user2")),
+        ("node2,node1\n", ("node2", "node1")),
+        ("node1,node2\nann,bob\n", ("ann", "bob")),
+        ("a,b,weight\nann,bob,3\n", ("ann", "bob")),
+        ('ann "bob ray"\n', ("ann", "bob ray")),
+        ('"#r",#s\n', ("#r", "#s")),
         ("007 7\n", ("007", "7")),
         ("from,to\nNew York,Zoë\n", ("New York", "Zoë")),
         ("New York\tà la, carte\n", ("New York", "à la, carte")),
@@ -69,6 +80,20 @@ def test_ids_are_kept_as_written(read, content, link):
     ("content", "undirected"),
     [
         ("1 2 0.25\n", True),
+        ("% sym weighted\n1 2 0.25\n", False),
+        ("1 2 {'color': 'red', 'weight': 0.25}\n", True),
+        ("source,target,count,weight\n1,2,1,0.25\n", True),
+        (
+            'Creator "x" graph [ node [ id 1 ] node [ id 2 ] '
+            "edge [ source 1 target 2 weight 25e-2 ] ]",
+            False,
+        ),
+        (
+            '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><key id="w" for="edge" '
+            'attr.name="weight" attr.type="double"><default>0.25</default></key>'
+            '<graph><edge source="1" target="2"/></graph></graphml>',
+            False,
+        ),
         ("source;target;weight\n1;2;0,25\n2;1;2.5e-1\n", False),
         (f"{BANNER} real symmetric\n2 2 1\n2 1 .25\n", False),
         ("graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 value 0.25 ] ]", False),
@@ -88,6 +113,13 @@ def test_a_reverse_link_that_is_listed_keeps_its_own_weight(read):
     [
         ("1 2\n\noops\n", False, "line 3: expected two ids, found only 'oops'"),
         ("1,2\n3 4\n", False, "line 2: expected two ids, found only '3 4'"),
+        ("1 2 3 4\n2 3 4\n3 4\n", False, "line 1: it has 4 fields where others have 2"),
+        ("0,1,1\n1,0,0\n1,0,0\n", False, "adjacency matrix"),
+        ("a -> b\n", False, "'->' stands between"),
+        ("a pp b\nb pp c\n", False, "'pp' stands between"),
+        ('"from" "to"\n"1" "a" "b"\n', False, "line 2: it has 3 fields, but the header names 2"),
+        ("a,#r\n#r,c\n", False, "line 2: '#r' is an id, but here it starts a comment"),
+        ('<?xml version="1.0"?><gexf></gexf>', False, "is GEXF"),
         ("1,2\n,4\n", False, "line 2: expected two ids"),
         ("Ann Bob\nMary Lou Bob\n", False, "line 2: .* if ids hold spaces"),
         ('1,2\n"3,4\n5,6\n', False, "line 2: a quotation mark is never closed"),

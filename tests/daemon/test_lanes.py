@@ -32,7 +32,7 @@ class Bench(Executor):
 
     def offer(self, number):
         window = self.windows[number]
-        scene = Scene(window.ids, window.graph, window.opinions, window.measure, [Scenario.ANY])
+        scene = Scene.of(window, [Scenario.ANY])
         self.lane.offer(Job(window, scene))
 
     def finish(self):

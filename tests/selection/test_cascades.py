@@ -61,10 +61,12 @@ def test_forward_and_reverse_estimates_agree_with_the_exact_spread(model, seed):
     assert forward.error < 0.01
 
     sampler = ReverseSampler(graph_of(matrix), model, chance)
-    assert 6 * sampler.hits(seeds, 100_000) / 100_000 == pytest.approx(exact, abs=0.045)
+    worth = sampler.weight / 100_000
+    reverse = sampler.alone[seeds].sum() + worth * sampler.hits(seeds, 100_000)
+    assert reverse == pytest.approx(exact, abs=0.045)
     members = np.concatenate([part.members for part in sampler.draw(100_000)])
     singles = exact_spreads(matrix, model, [[user] for user in range(6)])
-    assert 6 * np.bincount(members) / 100_000 == pytest.approx(singles, abs=0.045)
+    assert sampler.alone + worth * np.bincount(members) == pytest.approx(singles, abs=0.045)
 
 
 @pytest.mark.parametrize("model", Cascade)
@@ -95,7 +97,7 @@ def test_covering_equals_plain_greedy_and_its_cap_holds(seed, k):
     table = chance.random((30, 12)) < chance.uniform(0.02, 0.4)
     eligible = chance.random(12) < 0.8
     samples = Samples(table.sum(axis=1).astype(np.int32), np.nonzero(table)[1].astype(np.int32))
-    seeds, covered, cap = ris.cover(samples, eligible, k)
+    seeds, covered, cap = ris.cover(samples, eligible, np.zeros(12), k)
 
     table = table & eligible
     expected, left = [], table
@@ -109,6 +111,14 @@ def test_covering_equals_plain_greedy_and_its_cap_holds(seed, k):
 def test_ris_sees_past_two_hops():
     graph = nx.DiGraph([*nx.path_graph(30).edges, *(("star", f"fan{n}") for n in range(10))])
     assert (select(graph, 1).seeds, select(graph, 1, "ris").seeds) == (["star"], [0])
+
+
+def test_ris_does_not_mistake_noise_for_influence_where_links_are_weak():
+    graph = nx.gnm_random_graph(40_000, 20_000, seed=0, directed=True)
+    nx.set_edge_attributes(graph, 0.01, "weight")
+    sampled, greedy = (select(graph, 50, name, weighted=True) for name in ("ris", "celf"))
+    assert sampled.spread > 0.99 * greedy.spread
+    assert sampled.guarantee > 0.9
 
 
 def test_ris_stops_at_its_memory_limit_and_certifies_less(monkeypatch):

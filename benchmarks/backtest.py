@@ -1,0 +1,37 @@
+"""`backtest` on public streams, and the link predictor beside simpler ones."""
+
+import json
+import time
+from statistics import geometric_mean
+
+from tests.support.command import swaywatch
+from tests.support.foresight import STREAMS, average_precisions
+
+_SELECTORS = ("forecast", "ls-clique", "celf", "rbneim")
+
+
+def main():
+    streams = {name: each for name, each in STREAMS.items() if not each.why_absent()}
+    for name in STREAMS.keys() - streams.keys():
+        print(f"Skipped {name}: {STREAMS[name].why_absent()}")
+    ratios = []
+    print("| stream |", " | ".join(_SELECTORS), "| hindsight | seconds |")
+    for name, stream in streams.items():
+        began = time.perf_counter()
+        done = swaywatch("backtest", *stream.arguments(), "--scenarios", "any", "--json")
+        seconds = time.perf_counter() - began
+        verdicts = {each["selector"]: each for each in map(json.loads, done.stdout.splitlines())}
+        cells = [
+            "{:.3f} ({:.2f} to {:.2f})".format(verdicts[each]["ratio"], *verdicts[each]["interval"])
+            for each in _SELECTORS
+        ]
+        hindsight = verdicts["celf"]["hindsight"] / verdicts["celf"]["leaderboard"]
+        print(f"| {name} | {' | '.join(cells)} | {hindsight:.2f} | {seconds:.0f} |", flush=True)
+        ratios.append(verdicts["forecast"]["ratio"])
+    if ratios:
+        print(f"forecast's geometric mean: {geometric_mean(ratios):.3f} (goal 1.08)")
+
+    for name, stream in streams.items():
+        for links, scores in average_precisions(stream.windows(), rivals=True).items():
+            cells = ", ".join(f"{method} {score:.4f}" for method, score in scores.items())
+            print(f"{name}, {links} links: {cells}", flush=True)

@@ -1,0 +1,39 @@
+"""`swaywatch backtest`: scores selectors by what happened after each window."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from swaywatch.consumers.errors import UsageError
+from swaywatch.daemon.offline import Printer, load_files, run_offline
+from swaywatch.daemon.scores import Scorekeeper
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+from swaywatch.daemon.tables import print_verdicts
+from swaywatch.daemon.verdicts import Marks
+from swaywatch.selection.choices import SelectorName
+
+
+def main(settings: Settings, files: Sequence[str]) -> None:
+    if settings.chart and not os.access(settings.chart.parent, os.W_OK):
+        raise UsageError(f"Cannot write {settings.chart}: its folder is missing or read-only.")
+    status, marks = Status(), Marks()
+    events, settings = load_files(files, settings, status)
+    selectors = list(dict.fromkeys([*settings.selectors, SelectorName.LEADERBOARD]))
+    settings = settings.model_copy(update={"selectors": selectors})
+    scorekeeper = Scorekeeper(settings.k, marks.add, hindsight=True)
+    run_offline(events, settings, status, Printer(as_json=False), scorekeeper)
+
+    if not (verdicts := marks.verdicts()):
+        raise UsageError(
+            "No whole window with seeds is followed by another hop, so there is nothing to score: "
+            "give more events, a shorter --window, or other --scenarios."
+        )
+    if settings.as_json:
+        sys.stdout.buffer.writelines(f"{each.model_dump_json()}\n".encode() for each in verdicts)
+    else:
+        print_verdicts(verdicts)
+    if settings.chart:
+        from swaywatch.daemon.chart import draw
+
+        draw(verdicts, settings.chart)

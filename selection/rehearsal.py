@@ -1,0 +1,31 @@
+"""Imports and compiles a selector's code before that would cost time that counts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from swaywatch.consumers.links import Links
+from swaywatch.consumers.strings import Strings
+from swaywatch.selection.choices import SelectorName
+from swaywatch.selection.options import SelectionOptions
+from swaywatch.selection.scene import Model
+from swaywatch.selection.selectors import SELECTORS
+from swaywatch.selection.static import scene_of
+from swaywatch.state import pairs
+from swaywatch.state.actions import Actions
+from swaywatch.state.activity import Activity
+from swaywatch.state.pane import Remarks
+from swaywatch.state.static import StaticGraph
+
+
+def rehearse(name: SelectorName, options: SelectionOptions) -> None:
+    """Select on two windows of one link each."""
+    u, v = np.array([0]), np.array([1])
+    static = StaticGraph.of(Links(Strings.of([b"u", b"v"]), u, v, None, undirected=False))
+    scene = scene_of(static, options)
+    model: Model = {}
+    for start in (0, 1):
+        act = Actions(pairs.pair(u, v), np.zeros(1, np.uint8), u + start, np.zeros(1, np.uint64))
+        activity = Activity(start, start + 1, 1, False, act, Remarks.empty())
+        rough = options.model_copy(update={"epsilon": 0.5})
+        model = SELECTORS[name].select(replace(scene, activity=activity), rough, model).model
