@@ -119,5 +119,5 @@ def sequel_of(keys: Hashes, end: int, later_keys: Hashes, later: Activity) -> Se
 def decayed(ages: Floats) -> Floats:
     """Return a row of worths for each half-life."""
     # Capped, because numbers too small for a float are slow to make.
-    worths: Floats = np.exp2(-np.minimum(ages / HALF_LIVES[:, np.newaxis], 60))
-    return worths
+    worths: Floats = np.maximum(np.outer(-1 / HALF_LIVES, ages), -60)
+    return np.exp2(worths, out=worths)

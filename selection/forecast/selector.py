@@ -91,7 +91,7 @@ def _choose(
     boost[shortlist] = relevance[shortlist]
     links = signs.pairs_of(np.flatnonzero(boost))
     pair_signs = signs.of_pairs(links)
-    chances = -np.expm1(-regression.rates(pair_signs))
+    chances = np.minimum(regression.rates(pair_signs), 1)
     # The first regression says how many will come, and the second only which of them are known.
     known = sums_by(pairs.firsts(links), chances, len(rates))
     chances *= np.minimum(rates / np.maximum(known, 1e-300), 1)[pairs.firsts(links)]

@@ -1,14 +1,16 @@
 """WH-KMA: k-means whose clusters must pass Wilcoxon's signed-rank test, or be merged."""
 
+import math
 import warnings
 
 import numpy as np
 from numpy.random import Generator
-from scipy.stats import wilcoxon
+from scipy.spatial.distance import cdist
+from scipy.special import ndtr
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from swaywatch.consumers.arrays import Ints, Vectors
+from swaywatch.consumers.arrays import Floats, Ints, Vectors
 
 SIGNIFICANCE = 0.01
 # k-means leaves every member nearer their own centre, so the test asks for a clear margin.
@@ -38,28 +40,38 @@ def communities_of(profiles: Vectors, clusters: int, chance: Generator) -> Ints:
 
 
 def _merge_failures(sample: Vectors, labels: Ints, centres: Vectors) -> Vectors:
-    """Merge failing clusters with their nearest, the closest pairs first and each only once."""
-    sizes = np.bincount(labels, minlength=len(centres))
-    if not sizes.all():
-        return centres[sizes > 0]
-    gaps = np.linalg.norm(centres[:, np.newaxis] - centres, axis=2)
-    np.fill_diagonal(gaps, np.inf)
-    nearest = gaps.argmin(axis=1)
-    merged, untouched = [], np.ones(len(centres), np.bool_)
-    for one in np.argsort(gaps.min(axis=1), kind="stable"):
-        both = [one, nearest[one]]
-        if untouched[both].all() and not _stands_apart(sample[labels == one], *centres[both]):
-            merged.append(np.average(centres[both], axis=0, weights=sizes[both]))
-            untouched[both] = False
-    return np.array([*centres[untouched], *merged], np.float32)
+    """Merge each failing cluster with its nearest, the closest pair first."""
+    members = [sample[labels == label] for label in np.unique(labels)]
+    centres = centres[np.unique(labels)]
+    passed = np.zeros(len(members), np.bool_)
+    while len(members) > 1 and not passed.all():
+        gaps = cdist(centres, centres) + np.diag(np.full(len(centres), np.inf))
+        one = int(np.where(passed, np.inf, gaps.min(axis=1)).argmin())
+        other = int(gaps[one].argmin())
+        passed[one] = _stands_apart(members[one], centres[one], centres[other])
+        if not passed[one]:
+            members[other] = np.concatenate([members[other], members[one]])
+            centres[other], passed[other] = members[other].mean(axis=0), False
+            centres, passed = np.delete(centres, one, axis=0), np.delete(passed, one)
+            del members[one]
+    return centres
 
 
 def _stands_apart(members: Vectors, centre: Vectors, other: Vectors) -> bool:
     if len(members) < 2:
         return False
+    own, foreign = cdist([centre, other], members)
     # From the centre of the other members, which a member has not pulled towards itself.
-    own = np.linalg.norm(members - centre, axis=1) * len(members) / (len(members) - 1)
-    margins = np.linalg.norm(members - other, axis=1) - MARGIN * own
-    if not margins.any():
-        return False
-    return bool(wilcoxon(margins, alternative="greater", method="approx").pvalue < SIGNIFICANCE)
+    own *= len(members) / (len(members) - 1)
+    return signed_rank_p(foreign - MARGIN * own) < SIGNIFICANCE
+
+
+def signed_rank_p(differences: Floats) -> float:
+    """Return Wilcoxon's one-sided p for a median above zero (eq. 7), by the normal curve.
+
+    SciPy's takes a millisecond to check its arguments, which would dominate a small window.
+    """
+    count = len(differences)
+    ranks = np.argsort(np.argsort(np.abs(differences))) + 1
+    deviation = math.sqrt(count * (count + 1) * (2 * count + 1) / 6)
+    return float(ndtr(-(np.sign(differences) @ ranks) / deviation))

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from swaywatch.consumers.arrays import (
+    Bools,
     Floats,
     Int32s,
     Ints,
     Vectors,
     kernel,
-    locate,
     starts_run,
     sums_by,
 )
+from swaywatch.consumers.table import Table
 from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
 from swaywatch.state import pairs
 
@@ -48,7 +49,7 @@ CONTEXT = (
 NAMES = (*TOPOLOGICAL, *PATH, *CONTEXT)
 
 LOCAL, GLOBAL, CORE = range(3)
-_FORWARD, _BACKWARD = 1, 2
+_AHEAD, _BACK = 0, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,14 @@ class Circles:
         return np.array([cosines, self.community[u] == self.community[v]], np.float32)
 
 
+@dataclass(frozen=True, eq=False)
+class Meetings(Table):
+    rows: Int32s
+    """The row of the link u → v and of v → u, or -1."""
+    shared: Vectors
+    """Common neighbours, their Adamic-Adar sum, and the paths u → w → v."""
+
+
 class Moment:
     """One snapshot, ready to describe any pair of its users."""
 
@@ -74,16 +83,15 @@ class Moment:
         self._given = history.per_user(listener, tallies.worth)
         self._acts = max(len(history.link), 1)
 
-        # Each tie stands at both ends, with a bit for each way in which it is a link.
-        marked = np.concatenate(
-            [4 * tallies.link + _FORWARD, 4 * pairs.turned(tallies.link) + _BACKWARD]
-        )
-        marked.sort()
-        starts = np.flatnonzero(starts_run(marked >> 2))
-        tied = marked[starts] >> 2
+        # Each tie stands at both ends, with the row of its link in each direction, or -1.
+        back = np.argsort(turned := pairs.turned(tallies.link))
+        tied = np.sort(np.concatenate([tallies.link, turned[back]]), kind="stable")
+        tied = tied[starts_run(tied)]
         self.offsets = pairs.row_offsets(tied, history.users)
         self.others = pairs.seconds(tied).astype(np.int32)
-        self._ways = np.bitwise_or.reduceat(marked & 3, starts).astype(np.int32)
+        self._rows = np.full((len(tied) + 1, 2), -1, np.int32)
+        self._rows[pairs.places_of(tallies.link, tied), _AHEAD] = np.arange(len(back))
+        self._rows[pairs.places_of(turned[back], tied), _BACK] = back
         self._degrees = np.diff(self.offsets)
         self._rarity = 1 / np.log(np.maximum(self._degrees, 2))
 
@@ -95,18 +103,28 @@ class Moment:
         counts = [*audience, *self._given[1:], history.posts()[IN_A_HOP], first_seen]
         reach = reach_over_layers(tallies, history.users)
         self._of_user = np.array([*map(_squash, counts), reach / 2], np.float32).T.copy()
-        self._of_link = np.zeros((len(tallies.link) + 1, 6), np.float32)
-        layers, recency = np.bitwise_count(tallies.layers), _squash(1 / (tallies.newest + 0.02))
-        self._of_link[:-1] = np.array([*tallies.worth[1:], layers, recency]).T
+        self._of_link = np.zeros((len(tallies.link) + 1, 7), np.float32)
+        self._of_link[:-1, :4] = _squash(tallies.worth[1:]).T
+        self._of_link[:-1, 4] = _squash(1 / (tallies.newest + 0.02))
+        self._of_link[:-1, 5] = np.bitwise_count(tallies.layers) / 2
+        self._of_link[:-1, 6] = tallies.worth[PLAIN]
 
-    def describe(self, links: Ints, circles: Vectors) -> list[Vectors | Floats]:
-        """Return a row for each of `NAMES`. The links are sorted."""
+    def meet(self, links: Ints) -> Meetings:
+        """Find what each pair shares, from its busier end, so that a hub is gone through once."""
+        turned = self._degrees[pairs.seconds(links)] > self._degrees[pairs.firsts(links)]
+        from_busier = np.where(turned, pairs.turned(links), links)
+        order = np.argsort(from_busier)
+        ties = self.offsets, self.others, self._rows, self._rarity
+        back_in_order = np.empty_like(order)
+        back_in_order[order] = np.arange(len(order))
+        return Meetings(*_meet(*ties, turned[order], from_busier[order])).take(back_in_order)
+
+    def describe(self, links: Ints, met: Meetings, circles: Vectors) -> list[Vectors | Floats]:
+        """Return a row for each of `NAMES`."""
         u, v = pairs.firsts(links), pairs.seconds(links)
-        ahead, back = self._link_rows(links), self._link_rows(pairs.turned(links))
-        acts, acts_back = ahead[3], back[3]
-        common, adamic_adar, paths = _meet(
-            self.offsets, self.others, self._ways, self._rarity, u, v
-        )
+        common, adamic_adar, paths = met.shared.T
+        ahead, back = self._of_link.take(met.rows, axis=0).transpose(1, 2, 0)
+        acts, acts_back = ahead[6], back[6]
         product = self._degrees[u] * self._degrees[v]
         distance = np.where(acts + acts_back > 0, 1, np.where(common > 0, 2, 3))
         importance = link_importance(acts, self._received[u], self._given[PLAIN, v], self._acts)
@@ -117,12 +135,12 @@ class Moment:
             np.log1p(product) / 4,
             distance - 2.0,
             np.sign(acts),
-            *_squash(ahead[:4]),
-            *_squash(back[:4]),
+            *ahead[:4],
+            *back[:4],
+            ahead[4],
+            back[4],
+            np.sign(back[4] - ahead[4]),
             ahead[5],
-            back[5],
-            np.sign(back[5] - ahead[5]),
-            ahead[4] / 2,
             np.arcsinh(importance * self._acts) / 2,
             _squash(paths),
             2 * paths / np.maximum(self._fan[0][u] + self._fan[1][v], 1),
@@ -132,10 +150,6 @@ class Moment:
             *self._of_user.take(u, axis=0).T,
             *self._of_user.take(v, axis=0).T,
         ]
-
-    def _link_rows(self, links: Ints) -> Vectors:
-        places, found = locate(self.tallies.link, links)
-        return self._of_link.take(np.where(found, places, -1), axis=0).T
 
 
 def link_importance(acts: Vectors, received: Floats, given: Floats, all_acts: int) -> Floats:
@@ -162,29 +176,29 @@ def _squash(counts: Vectors | Floats) -> Vectors:
 
 @kernel
 def _meet(
-    offsets: Ints, others: Int32s, ways: Int32s, rarity: Floats, firsts: Ints, seconds: Ints
-) -> Floats:
-    """Return each pair's common neighbours, their summed rarity, and the paths u → w → v.
-
-    An influencer's neighbours are marked once. Beside a far busier listener, they are looked up.
-    """
-    met, marks, marked = np.zeros((3, len(firsts))), np.zeros(len(rarity), np.uint8), -1
-    for pair in range(len(firsts)):
-        u, v = firsts[pair], seconds[pair]
-        if u != marked:
-            if marked >= 0:
-                marks[others[offsets[marked] : offsets[marked + 1]]] = 0
-            for place in range(offsets[u], offsets[u + 1]):
-                marks[others[place]] = ways[place]
-            marked = u
-        start, end = offsets[v], offsets[v + 1]
-        look_up = end - start > 16 * (offsets[u + 1] - offsets[u])
-        for place in range(offsets[u], offsets[u + 1]) if look_up else range(start, end):
-            other, at_v = others[place], place
-            if look_up:
-                at_v = min(start + np.searchsorted(others[start:end], other), end - 1)
-            if marks[other] and others[at_v] == other:
-                met[0, pair] += 1
-                met[1, pair] += rarity[other]
-                met[2, pair] += (marks[other] & _FORWARD) and (ways[at_v] & _BACKWARD) > 0
-    return met
+    offsets: Ints, others: Int32s, rows: Int32s, rarity: Floats, turned: Bools, ordered: Ints
+) -> tuple[Int32s, Vectors]:
+    """Mark the neighbours of each pair's first user once, and go through those of its second."""
+    links, met = np.empty((len(ordered), 2), np.int32), np.empty((len(ordered), 3), np.float32)
+    tie_to = np.zeros(len(rarity), np.int32)  # One more than the place in the marked user's row.
+    marked = others[:0]
+    for pair in range(len(ordered)):
+        busier, quieter = ordered[pair] >> 32, ordered[pair] & pairs.SECOND_BITS
+        ahead, back = (_BACK, _AHEAD) if turned[pair] else (_AHEAD, _BACK)
+        if pair == 0 or busier != ordered[pair - 1] >> 32:
+            for other in marked:
+                tie_to[other] = 0
+            marked = others[offsets[busier] : offsets[busier + 1]]
+            for place, other in enumerate(marked):
+                tie_to[other] = offsets[busier] + place + 1
+        common, rare, paths = 0, 0.0, 0
+        for place in range(offsets[quieter], offsets[quieter + 1]):
+            tie = tie_to[others[place]] - 1
+            if tie >= 0:
+                common += 1
+                rare += rarity[others[place]]
+                paths += min(rows[tie, ahead], rows[place, back]) >= 0
+        tie = tie_to[quieter] - 1
+        links[pair, _AHEAD], links[pair, _BACK] = rows[tie, ahead], rows[tie, back]
+        met[pair, 0], met[pair, 1], met[pair, 2] = common, rare, paths
+    return links, met

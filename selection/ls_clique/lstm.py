@@ -88,7 +88,7 @@ class Lstm:
         ones, steps = np.ones_like(output[:1]), []
         for features in inputs:
             stacked = np.concatenate([features, output, ones])
-            gates = (matrix @ stacked).reshape(4, self.hidden, -1)
+            gates = (matrix @ stacked).reshape(4, self.hidden, inputs.shape[2])
             # The sigmoid by way of tanh, which NumPy has vectorised.
             gates[:3] *= 0.5
             np.tanh(gates, out=gates)

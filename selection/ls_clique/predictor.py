@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
@@ -44,10 +45,7 @@ class Outlook:
         self._circles = circles
         self._moments = [Moment(history.before(hops)) for hops in reversed(range(snapshots))]
         self.now = self._moments[-1]
-        self.links = _candidates(self.now, chance)
-        self.group = np.full(len(self.links), TWO_HOPS)
-        for group, links in ((REVERSE, pairs.turned(self.links)), (PRESENT, self.links)):
-            self.group[locate(self.now.tallies.link, links)[1]] = group
+        self.links, self.group = _candidates(self.now, chance)
 
     def newcomers(self) -> Floats:
         """Count each user's listeners, halving each with every hop since their first act."""
@@ -55,13 +53,16 @@ class Outlook:
         worths = decayed(tallies.oldest)[IN_A_HOP]
         return sums_by(pairs.firsts(tallies.link), worths, len(self.now.offsets) - 1)
 
-    def inputs(self, rows: Ints | slice) -> Vectors:
-        links = self.links[rows]
-        circles = self._circles.of_pairs(links)
-        inputs = np.empty((len(self._moments), len(NAMES), len(links)), np.float32)
-        for step, moment in zip(inputs, self._moments, strict=True):
-            np.stack(moment.describe(links, circles), out=step)
-        return inputs
+    def inputs(self, links: Ints) -> Iterator[Vectors]:
+        """Yield the network's inputs for these pairs, few enough at a time to stay in the cache."""
+        meetings = [moment.meet(links) for moment in self._moments]
+        for rows in np.array_split(np.arange(len(links)), 1 + len(links) // _PAIRS_AT_A_TIME):
+            part = links[rows]
+            circles = self._circles.of_pairs(part)
+            inputs = np.empty((len(meetings), len(NAMES), len(part)), np.float32)
+            for step, moment, met in zip(inputs, self._moments, meetings, strict=True):
+                np.stack(moment.describe(part, met.take(rows), circles), out=step)
+            yield inputs
 
     def linked_in(self, sequel: Sequel) -> Bools:
         return locate(np.sort(sequel.links()), self.links)[1]
@@ -76,7 +77,7 @@ class Outlook:
             rows += [chance.choice(yes, positives, False), chance.choice(no, negatives, False)]
             shift[group] = _log_odds(positives, negatives)
         kept = np.sort(np.concatenate(rows))
-        inputs = self.inputs(kept).transpose(2, 0, 1)
+        inputs = np.concatenate([part.transpose(2, 0, 1) for part in self.inputs(self.links[kept])])
         return Lesson(inputs, linked[kept].astype(np.float32), shift[kept])
 
 
@@ -156,15 +157,15 @@ class Predictor(NamedTuple):
         return Predictor(training, record, examples.take(chance.permutation(len(examples))[:_KEPT]))
 
     def chances(self, outlook: Outlook, options: LsCliqueOptions) -> Floats:
-        network, logits = _network(options), np.empty(len(outlook.links))
-        for start in range(0, len(logits), _PAIRS_AT_A_TIME):
-            rows = slice(start, start + _PAIRS_AT_A_TIME)
-            logits[rows] = network.logits(self.training.weights, outlook.inputs(rows))
+        network, weights = _network(options), self.training.weights
+        logits = np.concatenate(
+            [network.logits(weights, part) for part in outlook.inputs(outlook.links)]
+        )
         chances: Floats = expit(logits + self.usual_log_odds(outlook))
         return chances
 
     def usual_log_odds(self, outlook: Outlook) -> Floats:
-        return _log_odds(self.record.linked, self.record.unlinked)[outlook.group]
+        return _log_odds(self.record.linked, self.record.unlinked).take(outlook.group)
 
     def unforeseen(self, outlook: Outlook) -> Floats:
         """Return how many will act on each user without being a candidate, strangers above all."""
@@ -177,11 +178,12 @@ def _network(options: LsCliqueOptions) -> Lstm:
 
 
 def _log_odds(yes: Floats | int, no: Floats | int) -> Floats:
-    return np.log((yes + 0.5) / (no + 0.5))
+    log_odds: Floats = np.log((yes + 0.5) / (no + 0.5))
+    return log_odds
 
 
-def _candidates(moment: Moment, chance: Generator) -> Ints:
-    """Return the links, their reverses, and a sample of the pairs that are two ties apart.
+def _candidates(moment: Moment, chance: Generator) -> tuple[Ints, Ints]:
+    """Return, with their groups, the links, their reverses and some pairs two ties apart.
 
     The sample starts from recent listeners. Only those with an audience stand as influencers.
     """
@@ -193,7 +195,11 @@ def _candidates(moment: Moment, chance: Generator) -> Ints:
     for _ in range(2):
         reached = moment.others[moment.offsets[reached] + chance.integers(degrees[reached])]
     two_hops = pairs.pair(reached.astype(np.int64), listeners)[reached != listeners]
-    new = np.concatenate([pairs.turned(links), two_hops])
     heard = np.diff(pairs.row_offsets(links, len(degrees))) > 0
-    candidates = np.sort(np.concatenate([links, new[heard[pairs.firsts(new)]]]))
-    return candidates[starts_run(candidates)]
+    # A pair that is in several groups counts in the first.
+    tagged = np.concatenate(
+        [4 * links + PRESENT, 4 * pairs.turned(links) + REVERSE, 4 * two_hops + TWO_HOPS]
+    )
+    tagged = np.sort(tagged[heard[pairs.firsts(tagged >> 2)]])
+    tagged = tagged[starts_run(tagged >> 2)]
+    return tagged >> 2, tagged & 3

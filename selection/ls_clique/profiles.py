@@ -34,7 +34,7 @@ def profiles_of(ties: Ties, keys: Hashes, interests: Vectors) -> Vectors:
         # A user keeps a part, or the two sides of a star would swap for ever.
         surroundings = 0.75 * (average @ surroundings) + 0.25 * surroundings
     own = interests[ties.users]
-    shared = (own + average @ own) / 2
+    shared = 0.75 * own + 0.25 * (average @ own)
     surroundings = _unit(surroundings - degrees @ surroundings / degrees.sum())
     return np.hstack([surroundings, shared - shared.mean(axis=0)]).astype(np.float32)
 

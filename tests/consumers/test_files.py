@@ -24,9 +24,9 @@ ROWS = [(1, Kind.MENTION, "a", "b"), (2, Kind.MENTION, "é", "a")]
 
 
 class Loaded:
-    def __init__(self, *paths, **options):
+    def __init__(self, *paths, kind=Kind.MENTION, **options):
         reports = []
-        reader = FileReader(scorer=SCORER, **options)
+        reader = FileReader(kinds=dict.fromkeys(map(str, paths), kind), scorer=SCORER, **options)
         self.events = reader.in_time_order([str(path) for path in paths], reports.append)
         self.skipped = sum((report.skipped for report in reports), Counter())
         self.rejected = {

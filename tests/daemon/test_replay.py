@@ -23,9 +23,14 @@ def users(message):
     return [seed["user"] for seed in message["seeds"]]
 
 
-@pytest.mark.parametrize("selector", ["celf", "rbneim"])
-def test_the_demo_finds_who_was_planted(selector):
-    sets = [each for each in messages(swaywatch("demo", "--json")) if each["selector"] == selector]
+@pytest.fixture(scope="module")
+def demo_sets():
+    return messages(swaywatch("demo", "--json"))
+
+
+@pytest.mark.parametrize("selector", ["celf", "rbneim", "ls-clique"])
+def test_the_demo_finds_who_was_planted(demo_sets, selector):
+    sets = [each for each in demo_sets if each["selector"] == selector]
     advocates, detractors = sets[-2:]
     assert set(users(advocates)[:5]) == {voice.user for voice in story.ADVOCATES}
     assert users(detractors)[:4] == [voice.user for voice in (story.LATECOMER, *story.DETRACTORS)]
@@ -36,7 +41,7 @@ def test_the_demo_finds_who_was_planted(selector):
 
 
 def test_the_demo_prints_tables_and_can_serve_its_results():
-    shown = swaywatch("demo").stdout.decode()
+    shown = swaywatch("demo", "--selectors", "celf").stdout.decode()
     places = [
         shown.rindex(word) for word in ("Advocates", "advocate_1", "Detractors", "detractor_1")
     ]
@@ -45,7 +50,7 @@ def test_the_demo_prints_tables_and_can_serve_its_results():
         latest = json.loads(demo.get("/api/seeds")[1])
         gain = demo.metric("swaywatch_seed_gain", selector="celf", scenario="negative", rank="1")
         assert gain == latest[2]["seeds"][0]["gain"]
-        assert len(demo.samples("swaywatch_seed_gain")) == 60
+        assert len(demo.samples("swaywatch_seed_gain")) == 90
         assert demo.get("/nothing")[0] == 404
         assert demo.stop() == 0
 

@@ -27,13 +27,17 @@ def test_a_result_worked_out_by_hand():
 def test_the_command_agrees_with_python(tmp_path):
     graph, path = nx.les_miserables_graph(), tmp_path / "graph.txt"
     nx.write_edgelist(graph, path)
+    names = [each for each in SelectorName if each != "forecast"]
     options = ("--undirected", "-k", 5, "--model", "lt", "--evaluate", "--rbneim", "walks=2")
-    done = swaywatch("select", path, "--json", "--selectors", ",".join(SelectorName), *options)
-    for name, line in zip(SelectorName, done.stdout.splitlines(), strict=True):
+    done = swaywatch("select", path, "--json", "--selectors", ",".join(names), *options)
+    for name, line in zip(names, done.stdout.splitlines(), strict=True):
         result = json.loads(line)
         expected = select(graph, 5, name, model="lt", evaluate=True, rbneim={"walks": 2})
         assert [seed["user"] for seed in result["seeds"]] == expected.seeds
         assert [seed.get("role") for seed in result["seeds"]] == (expected.roles or [None] * 5)
+        assert [seed.get("community") for seed in result["seeds"]] == (
+            expected.communities or [None] * 5
+        )
         assert result["simulated"] == pytest.approx(expected.simulated._asdict(), abs=1e-6)
         assert ("guarantee" in result) == (name == "ris")
 

@@ -1,4 +1,4 @@
-"""The daemon with its default selectors, against a real broker."""
+"""The daemon with slow selectors, against a real broker."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.support.command import swaywatch
 from tests.support.events import lines
 from tests.support.kafka import wait_until
 from tests.support.site import BRISK, SMALL, chatter, completed, replayed, whole
@@ -16,8 +17,8 @@ WINDOWS = 10
 
 
 @pytest.fixture(autouse=True)
-def default_selectors(site):
-    site.selectors = ()
+def with_one_worker(site):
+    site.selectors = ("--selectors", "celf,rbneim")
 
 
 def sets_of(site, selector):
@@ -70,7 +71,28 @@ def test_a_worker_killed_at_work_is_replaced_and_celf_loses_nothing(site):
         assert daemon.workers() != [worker]
 
 
-def test_finite_runs_skip_nothing_and_go_on_as_one_replay_would(site):
+def test_the_live_score_equals_that_of_backtest(site):
+    site.selectors = ("--selectors", "celf", "-k", 3)
+    scored = swaywatch("backtest", "-", *SMALL, *site.selectors, "--json", stdin=lines(EVENTS))
+    verdicts = [v for v in map(json.loads, scored.stdout.splitlines()) if v["selector"] == "celf"]
+    site.feed("-", stdin=lines(EVENTS))
+    with site.daemon(*BRISK) as daemon:
+        site.published(3 * WINDOWS)
+        for verdict in verdicts:
+
+            def live(name, scenario=verdict["scenario"]):
+                return daemon.metric(
+                    f"swaywatch_backtest_{name}", selector="celf", scenario=scenario
+                )
+
+            wait_until(lambda v=verdict: live("reached_total") == v["reached"], "the scores agree")
+            assert live("leaderboard_reached_total") == verdict["leaderboard"]
+            assert live("ratio") == pytest.approx(verdict["ratio"], abs=1e-4)
+    assert len(verdicts) == 3
+
+
+def test_finite_runs_of_the_default_selectors_go_on_as_one_replay_would(site):
+    site.selectors = ()
     site.feed("-", stdin=lines(EVENTS[:1100]))
     site.run_to_end(*SMALL)
     before = site.published()
@@ -78,4 +100,6 @@ def test_finite_runs_skip_nothing_and_go_on_as_one_replay_would(site):
     assert site.published() == before
     site.feed("-", stdin=lines(EVENTS[1100:]))
     site.run_to_end(*SMALL)
-    assert whole(site.published()) == whole(replayed(EVENTS, *SMALL, "--selectors", "celf,rbneim"))
+    assert whole(site.published()) == whole(
+        replayed(EVENTS, *SMALL, "--selectors", "celf,rbneim,ls-clique")
+    )

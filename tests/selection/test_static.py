@@ -10,7 +10,9 @@ from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.pagerank import scores_of
 from tests.support import graphs
 
-every_selector = pytest.mark.parametrize("selector", SelectorName)
+every_selector = pytest.mark.parametrize(
+    "selector", [each for each in SelectorName if each != "forecast"]
+)
 
 
 def test_the_example_in_the_docstring():
@@ -37,8 +39,9 @@ def test_one_link_has_one_seed_however_large_k_is(selector, roles):
 def test_a_star_of_100_000(selector, shape):
     star = nx.DiGraph(("hub", leaf) for leaf in range(100_000))
     graph = star.reverse(copy=False) if shape == "inward" else star
-    short = {"walks": 1, "length": 2}
-    chosen = select(graph, 3, selector, undirected=shape == "undirected", rbneim=short)
+    # RbneIM's full training takes ten seconds here, so one shape stands for all.
+    settings = {} if shape == "outward" else {"walks": 1, "length": 2}
+    chosen = select(graph, 3, selector, undirected=shape == "undirected", rbneim=settings)
     if shape == "inward":
         assert "hub" not in chosen.seeds
         assert chosen.gains == pytest.approx([1.00001] * 3)

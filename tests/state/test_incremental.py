@@ -15,40 +15,20 @@ from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.neighbours import Neighbours
 from swaywatch.state.stream import Stream
 from tests.support import reference
-from tests.support.events import T0, columns, end_s, event, opinions, snapshots, weights, windowing
+from tests.support.events import (
+    T0,
+    USERS,
+    columns,
+    end_s,
+    event,
+    opinions,
+    random_events,
+    snapshots,
+    weights,
+    windowing,
+)
 
-USERS = ["a", "b", "ab", "é", "10", "9", "did:plc:same-start-1", "did:plc:same-start-2"]
-KINDS = [*reference.ACTIONS * 4, *["post", "follow", "unfollow", "delete"] * 3, "forget"]
 seeds = st.integers(0, 2**32)
-
-
-def random_events(seed, distinct_times=True):
-    """Few users and ids, so that repeats, references and triangles are common."""
-    chance = random.Random(seed)
-    users = USERS[: chance.randint(2, len(USERS))]
-    ids = [f"p{number}" for number in range(chance.choice((4, 15, 60)))]
-    events, time = [], 0
-    for _ in range(chance.randint(1, 120)):
-        time += (
-            90
-            if chance.random() < 0.02
-            else chance.choice((1, 1, 2) if distinct_times else (0, 0, 1))
-        )
-        kind = chance.choice(KINDS)
-        events.append(
-            event(
-                time,
-                kind,
-                chance.choice(users),
-                chance.choice([*users, None, None]),
-                id=chance.choice(ids) if chance.random() < 0.6 else None,
-                ref=chance.choice(ids) if chance.random() < 0.6 or kind == "delete" else None,
-                mentions=chance.choices(users, k=chance.choice((0, 0, 1, 3))),
-                sentiment=chance.choice((None, None, -1, -0.4, 0, 0.3, 0.9)),
-                names={chance.choice(users): chance.choice(("Name", "Other"))},
-            )
-        )
-    return events
 
 
 @given(

@@ -1,6 +1,7 @@
 """Small streams written as dicts, and ways to push them through the real parts."""
 
 import json
+import random
 
 import numpy as np
 
@@ -10,13 +11,45 @@ from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.consumers.times import SECOND, now
 from swaywatch.state.stream import Stream
 from swaywatch.state.windowing import Windowing
+from tests.support import reference
 
 T0 = 1_700_006_400  # 2023-11-15T00:00:00Z
 SCORER = TextScorer()
+USERS = ["a", "b", "ab", "é", "10", "9", "did:plc:same-start-1", "did:plc:same-start-2"]
+KINDS = [*reference.ACTIONS * 4, *["post", "follow", "unfollow", "delete"] * 3, "forget"]
 
 
 def event(seconds, kind, actor=None, target=None, **fields):
     return {"time": T0 + seconds, "kind": kind, "actor": actor, "target": target, **fields}
+
+
+def random_events(seed, distinct_times=True):
+    """Few users and ids, so that repeats, references and triangles are common."""
+    chance = random.Random(seed)
+    users = USERS[: chance.randint(2, len(USERS))]
+    ids = [f"p{number}" for number in range(chance.choice((4, 15, 60)))]
+    events, time = [], 0
+    for _ in range(chance.randint(1, 120)):
+        time += (
+            90
+            if chance.random() < 0.02
+            else chance.choice((1, 1, 2) if distinct_times else (0, 0, 1))
+        )
+        kind = chance.choice(KINDS)
+        events.append(
+            event(
+                time,
+                kind,
+                chance.choice(users),
+                chance.choice([*users, None, None]),
+                id=chance.choice(ids) if chance.random() < 0.6 else None,
+                ref=chance.choice(ids) if chance.random() < 0.6 or kind == "delete" else None,
+                mentions=chance.choices(users, k=chance.choice((0, 0, 1, 3))),
+                sentiment=chance.choice((None, None, -1, -0.4, 0, 0.3, 0.9)),
+                names={chance.choice(users): chance.choice(("Name", "Other"))},
+            )
+        )
+    return events
 
 
 def lines(events):

@@ -88,7 +88,7 @@ def average_precisions(windows, rivals=False):
 
 
 def _simpler_scores(outlook, predictor):
-    features, scores = outlook.inputs(slice(None))[-1], {}
+    features, scores = np.hstack([part[-1] for part in outlook.inputs(outlook.links)]), {}
     if predictor:  # The same examples, with the features of the last snapshot.
         examples = predictor.examples
         regression = LogisticRegression(max_iter=1000)
