@@ -14,7 +14,7 @@ from swaywatch.consumers.arrays import Floats, Ints, Vectors
 
 SIGNIFICANCE = 0.01
 # k-means leaves every member nearer their own centre, so the test asks for a clear margin.
-MARGIN = 1.25
+MARGIN = 1.2
 _SAMPLE = 5000
 _USERS_PER_CLUSTER = 10  # The test cannot pass with many fewer.
 

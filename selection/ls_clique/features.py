@@ -76,8 +76,7 @@ class Meetings(Table):
 class Moment:
     """One snapshot, ready to describe any pair of its users."""
 
-    def __init__(self, history: History) -> None:
-        self.tallies = tallies = Tallies.of(history)
+    def __init__(self, history: History, tallies: Tallies) -> None:
         influencer, listener = pairs.firsts(tallies.link), pairs.seconds(tallies.link)
         self._received = sums_by(influencer, tallies.worth[PLAIN], history.users)
         self._given = history.per_user(listener, tallies.worth)

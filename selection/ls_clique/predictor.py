@@ -14,7 +14,7 @@ from scipy.stats import rankdata
 
 from swaywatch.consumers.arrays import Bools, Floats, Ints, Vectors, locate, starts_run, sums_by
 from swaywatch.consumers.table import Table
-from swaywatch.selection.history import IN_A_HOP, History, Sequel, decayed
+from swaywatch.selection.history import IN_A_HOP, History, Sequel, Tallies, decayed
 from swaywatch.selection.ls_clique.features import NAMES, Circles, Moment
 from swaywatch.selection.ls_clique.lstm import Lstm, Training
 from swaywatch.selection.options import LsCliqueOptions
@@ -43,15 +43,19 @@ class Outlook:
         self, history: History, circles: Circles, snapshots: int, chance: Generator
     ) -> None:
         self._circles = circles
-        self._moments = [Moment(history.before(hops)) for hops in reversed(range(snapshots))]
-        self.now = self._moments[-1]
-        self.links, self.group = _candidates(self.now, chance)
+        self._moments = []
+        for hops in reversed(range(snapshots)):
+            then = history.before(hops)
+            self.tallies = Tallies.of(then)  # Those of the newest snapshot stay.
+            self._moments.append(Moment(then, self.tallies))
+        self.users = history.users
+        self.links, self.group = _candidates(self._moments[-1], self.tallies, chance)
 
     def newcomers(self) -> Floats:
         """Count each user's listeners, halving each with every hop since their first act."""
-        tallies = self.now.tallies
+        tallies = self.tallies
         worths = decayed(tallies.oldest)[IN_A_HOP]
-        return sums_by(pairs.firsts(tallies.link), worths, len(self.now.offsets) - 1)
+        return sums_by(pairs.firsts(tallies.link), worths, self.users)
 
     def inputs(self, links: Ints) -> Iterator[Vectors]:
         """Yield the network's inputs for these pairs, few enough at a time to stay in the cache."""
@@ -182,14 +186,14 @@ def _log_odds(yes: Floats | int, no: Floats | int) -> Floats:
     return log_odds
 
 
-def _candidates(moment: Moment, chance: Generator) -> tuple[Ints, Ints]:
+def _candidates(moment: Moment, tallies: Tallies, chance: Generator) -> tuple[Ints, Ints]:
     """Return, with their groups, the links, their reverses and some pairs two ties apart.
 
     The sample starts from recent listeners. Only those with an audience stand as influencers.
     """
-    links, degrees = moment.tallies.link, np.diff(moment.offsets)
+    links, degrees = tallies.link, np.diff(moment.offsets)
     draws = min(_TWO_HOP_DRAWS_PER_LINK * len(links), _MOST_TWO_HOP_DRAWS)
-    recency = 1 / (1 + moment.tallies.newest)
+    recency = 1 / (1 + tallies.newest)
     listeners = np.repeat(pairs.seconds(links), chance.multinomial(draws, recency / recency.sum()))
     reached = listeners
     for _ in range(2):

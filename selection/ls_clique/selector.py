@@ -57,7 +57,7 @@ def ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
             }
             if predictor.has_learned:
                 outlook = Outlook(history, circles, settings.snapshots, chance)
-                graph = predicted_graph(outlook, predictor.chances(outlook, settings), graph.users)
+                graph = predicted_graph(outlook, predictor.chances(outlook, settings))
                 unforeseen = predictor.unforeseen(outlook)
 
     boost, rankings = 1 + clique_scores(graph), {}
@@ -111,10 +111,10 @@ def circles_of(scene: Scene, keys: Hashes, settings: LsCliqueOptions, chance: Ge
     return Circles(community, interests)
 
 
-def predicted_graph(outlook: Outlook, chances: Floats, users: int) -> Graph:
+def predicted_graph(outlook: Outlook, chances: Floats) -> Graph:
     likely = chances >= _UNLIKELY * chances[outlook.group == PRESENT].mean()
     links = outlook.links[likely]
-    return Graph(pairs.row_offsets(links, users), pairs.seconds(links), chances[likely])
+    return Graph(pairs.row_offsets(links, outlook.users), pairs.seconds(links), chances[likely])
 
 
 def clique_scores(graph: Graph) -> Floats:

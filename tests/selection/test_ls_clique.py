@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from swaywatch.selection import select
 from swaywatch.selection.audiences import cover
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.history import History
+from swaywatch.selection.history import History, Tallies
 from swaywatch.selection.ls_clique import cliques, features
 from swaywatch.selection.ls_clique.communities import signed_rank_p
 from swaywatch.selection.ls_clique.lstm import Lstm
@@ -142,7 +142,8 @@ def test_hashtags_divide_users_whom_links_do_not():
 def described(events, links):
     """Return the features of each (influencer, listener) by name."""
     [window] = snapshots(events, windowing(10, 10))
-    moment = features.Moment(History.of(window.ids.hashes(), window.activity))
+    history = History.of(window.ids.hashes(), window.activity)
+    moment = features.Moment(history, Tallies.of(history))
     number = window.ids.decode().index
     wanted = pairs.pair(*np.array([(number(str(u)), number(str(v))) for u, v in links]).T)
     rows = moment.describe(wanted, moment.meet(wanted), np.zeros((2, len(links))))

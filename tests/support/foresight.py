@@ -97,7 +97,7 @@ def _simpler_scores(outlook, predictor):
         scores["logistic"] = regression.decision_function(np.column_stack([features.T, usual]))
     column = dict(zip(NAMES, features, strict=True))
     # The pair's last act; for a new pair the last act back, or else the last acts of its two users.
-    tallies, latest = outlook.now.tallies, np.full((2, len(outlook.now.offsets)), 1e6)
+    tallies, latest = outlook.tallies, np.full((2, outlook.users), 1e6)
     for ages, end in zip(latest, (pairs.firsts, pairs.seconds), strict=True):
         np.minimum.at(ages, end(tallies.link), tallies.newest)
     apart = latest[0, pairs.firsts(outlook.links)] + latest[1, pairs.seconds(outlook.links)]
