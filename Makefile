@@ -11,7 +11,7 @@ demo: .venv/.base
 	@$(BIN)/swaywatch demo
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 check: .venv/.dev
 	$(BIN)/ruff check .

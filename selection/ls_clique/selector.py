@@ -22,7 +22,7 @@ from swaywatch.selection.ls_clique.predictor import PRESENT, Lesson, Outlook, Pr
 from swaywatch.selection.ls_clique.profiles import interests_of, profiles_of
 from swaywatch.selection.options import LsCliqueOptions, SelectionOptions
 from swaywatch.selection.scene import Model, Outcome, Scene
-from swaywatch.selection.spread import NOBODY, rank_in_order
+from swaywatch.selection.spread import rank_in_order
 from swaywatch.selection.ties import Ties
 from swaywatch.state import pairs
 from swaywatch.state.activity import Activity
@@ -33,32 +33,30 @@ _UNLIKELY = 0.25  # Of the mean chance that a present link is repeated.
 
 
 @dataclass(frozen=True, eq=False)
-class _Clock:
+class _Closing:
     end: Ints
 
 
 def ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
-    settings, activity, graph = options.ls_clique, scene.activity, scene.graph
-    keys, kept, unforeseen = scene.ids.hashes(), {}, np.zeros(graph.users)
-    chance = np.random.default_rng([options.random_seed, activity.end if activity else 0])
-    with threadpool_limits(1):
-        if activity:
-            predictor = learn(model, keys, activity, settings, chance)
-            kept = predictor._asdict()
-        if not graph.links:
-            return Outcome(dict.fromkeys(scene.scenarios, NOBODY), models.pack(**kept))
-        circles = circles_of(scene, keys, settings, np.random.default_rng(options.random_seed))
-        if activity:
-            history = History.of(keys, activity)
-            kept |= {
-                "history": history,
-                "circles": circles,
-                "clock": _Clock(np.array(activity.end)),
-            }
+    with threadpool_limits(1):  # More threads would add up in any order.
+        return _ls_clique(scene, options, model)
+
+
+def _ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+    settings, activity, keys = options.ls_clique, scene.activity, scene.ids.hashes()
+    graph, strangers = scene.graph, np.zeros(scene.graph.users)
+    circles = circles_of(scene, keys, settings, np.random.default_rng(options.random_seed))
+    if activity:
+        chance = np.random.default_rng([options.random_seed, activity.end])
+        predictor = _learn(model, keys, activity, settings, chance)
+        model = models.pack(**predictor._asdict())
+        if graph.links:
+            history, closing = History.of(keys, activity), _Closing(np.array(activity.end))
+            model = {**model, **models.pack(history=history, circles=circles, closing=closing)}
             if predictor.has_learned:
                 outlook = Outlook(history, circles, settings.snapshots, chance)
                 graph = predicted_graph(outlook, predictor.chances(outlook, settings))
-                unforeseen = predictor.unforeseen(outlook)
+                strangers = predictor.unforeseen(outlook)
 
     boost, rankings = 1 + clique_scores(graph), {}
     for each in scene.scenarios:
@@ -66,30 +64,25 @@ def ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
         relevance = observed.mean_relevance(scene.graph)
         # On a static graph the aim is spread, in which seeds count. An audience leaves them out.
         seeds = cover(
-            ahead.graph, unforeseen * relevance, boost * (relevance > 0), options.k, not activity
+            ahead.graph, strangers * relevance, boost * (relevance > 0), options.k, not activity
         )
         ranking = rank_in_order(observed, seeds)
         rankings[each] = ranking._replace(communities=circles.community[seeds].tolist())
-    return Outcome(rankings, models.pack(**kept))
+    return Outcome(rankings, model)
 
 
-def learn(
+def _learn(
     model: Model, keys: Hashes, activity: Activity, settings: LsCliqueOptions, chance: Generator
 ) -> Predictor:
     """Teach the predictor what followed the window that the model holds."""
     predictor = predictor_in(model) or Predictor.untaught(settings, chance)
-    history, circles = (
-        models.part(model, "history", History),
-        models.part(model, "circles", Circles),
-    )
-    if (
-        history
-        and circles
-        and (sequel := sequel_of(history.key, int(model["clock.end"]), keys, activity))
-    ):
-        outlook = Outlook(history, circles, settings.snapshots, chance)
-        return predictor.taught(outlook, sequel, settings, chance)
-    return predictor
+    history = models.part(model, "history", History)
+    circles = models.part(model, "circles", Circles)
+    sequel = history and sequel_of(history.key, int(model["closing.end"]), keys, activity)
+    if not (history and circles and sequel):
+        return predictor
+    outlook = Outlook(history, circles, settings.snapshots, chance)
+    return predictor.taught(outlook, sequel, settings, chance)
 
 
 def predictor_in(model: Model) -> Predictor | None:
@@ -106,8 +99,9 @@ def circles_of(scene: Scene, keys: Hashes, settings: LsCliqueOptions, chance: Ge
     remarks = scene.activity.remarks if scene.activity else Remarks.empty()
     ties, interests = Ties.of(scene.graph), interests_of(scene.graph, keys, remarks)
     community = np.zeros(len(keys), np.int64)
-    profiles = profiles_of(ties, keys, interests)
-    community[ties.users] = communities_of(profiles, settings.communities, chance)
+    if len(ties.users):
+        profiles = profiles_of(ties, keys, interests)
+        community[ties.users] = communities_of(profiles, settings.communities, chance)
     return Circles(community, interests)
 
 
@@ -120,6 +114,6 @@ def predicted_graph(outlook: Outlook, chances: Floats) -> Graph:
 def clique_scores(graph: Graph) -> Floats:
     """Scale each user's largest clique from 0 to 1 (eq. 23)."""
     ties, scores = Ties.of(graph), np.zeros(graph.users)
-    sizes = largest_cliques(ties)
-    scores[ties.users] = (sizes - sizes.min()) / max(np.ptp(sizes), 1)
+    if len(sizes := largest_cliques(ties)):
+        scores[ties.users] = (sizes - sizes.min()) / max(np.ptp(sizes), 1)
     return scores
