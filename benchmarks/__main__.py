@@ -8,6 +8,7 @@ from benchmarks import (
     memory,
     opinion,
     quality,
+    readers,
     replay,
     static,
     window,
@@ -17,6 +18,7 @@ from tests.support.kafka import running_broker, why_no_broker
 ON_FILES = {
     "opinion": opinion.main,
     "replay": replay.main,
+    "readers": readers.main,
     "select": static.main,
     "quality": quality.main,
     "embedding": embedding.main,

@@ -16,7 +16,6 @@ from swaywatch.consumers.times import CLOCK_SLACK, EARLIEST, NO_TIME, format_tim
 WHOLE_SHARE = 1_000_000
 """Opinion shares are whole millionths, so that their sums are exact in any order."""
 UNSCORED = -1
-EVERY_CAMPAIGN = np.iinfo(np.uint64).max
 KEPT_OF_REJECTED = 64 * 1024
 
 
@@ -39,7 +38,7 @@ class Events(Table):
     topics: Hashes
     """A bit for each hashtag."""
     campaigns: Hashes
-    """Bit `i` is set where the event belongs to campaign `i`."""
+    """Bit `i` is for campaign `i`. Readers set those that the text matches."""
     deadline: Ints
     """For an undated delete, when its record was written: its target is no later. Else 0."""
     record: Strings
@@ -51,9 +50,8 @@ class Events(Table):
         rows = len(time)
         absent: dict[str, Any] = {
             **dict.fromkeys(("target", "mentions", "names", "record"), Strings.blank(rows)),
-            **dict.fromkeys(("id", "ref", "topics"), np.zeros(rows, np.uint64)),
+            **dict.fromkeys(("id", "ref", "topics", "campaigns"), np.zeros(rows, np.uint64)),
             **dict.fromkeys(("positive", "negative"), np.full(rows, UNSCORED, np.int32)),
-            "campaigns": np.full(rows, EVERY_CAMPAIGN, np.uint64),
             "deadline": np.zeros(rows, np.int64),
         }
         return cls(time, kind, actor, **absent | columns)
@@ -69,10 +67,11 @@ class Origin:
 
     name: str
     partition: int | None = None
+    unit: str = "line"
 
     def place(self, number: int) -> str:
         if self.partition is None:
-            return f"{self.name}, line {number}"
+            return f"{self.name}, {self.unit} {number}"
         return f"{self.name}, partition {self.partition}, offset {number}"
 
     def __str__(self) -> str:
@@ -102,6 +101,7 @@ class Batch:
     events: Events
     rejections: list[Rejection] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    formats: frozenset[str] = frozenset()
 
 
 def implausible(times: Ints, written: Ints | int, earliest: int = EARLIEST) -> Bools:

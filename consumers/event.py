@@ -1,8 +1,10 @@
 """The canonical event: the one definition of what a valid record is."""
 
 import re
+from collections.abc import Callable, Mapping
 from enum import IntEnum
-from typing import Annotated, Any, NotRequired, Required
+from itertools import takewhile
+from typing import Annotated, Any, Required, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -13,10 +15,11 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
 )
-from pydantic_core import ErrorDetails, core_schema, from_json
+from pydantic_core import ErrorDetails, core_schema, to_json
 from typing_extensions import TypedDict
 
-from swaywatch.consumers.times import parse_time
+from swaywatch.consumers.json_text import depth_of
+from swaywatch.consumers.times import NO_TIME, format_time, parse_time
 
 MAX_RECORD_BYTES = 8 * 2**20
 MAX_DEPTH = 100
@@ -39,22 +42,43 @@ class Kind(IntEnum):
     FOLLOW = 5
     POST = 6
     UNFOLLOW = 7
-    DELETE = 8
-    FORGET = 9
+    PROFILE = 8
+    DELETE = 9
+    FORGET = 10
 
 
 ACTION_KINDS = Kind.FOLLOW + 1
-_KIND_BY_NAME = {kind.name.lower(): kind.value for kind in Kind}
+_KIND_NAMES = [kind.name.lower() for kind in Kind]
+_PLATFORM_WORDS = {
+    Kind.REPOST: "retweet retweeted rt reposted reblog boost share shared reshare crosspost",
+    Kind.REPLY: "re replied replies repliedto repliesto comment commented answer response",
+    Kind.QUOTE: "quoted quotetweet quotedtweet qt",
+    Kind.MENTION: "mt mentioned mentions dm message",
+    Kind.LIKE: "liked likes favorite favourite fav upvote reaction",
+    Kind.FOLLOW: "followed follows subscribe",
+    Kind.POST: "tweet toot status submission original",
+    Kind.UNFOLLOW: "unfollowed unsubscribe",
+    Kind.DELETE: "deleted",
+}
+_KIND_BY_WORD = {
+    word: kind.value
+    for kind in Kind
+    for word in (_KIND_NAMES[kind], *_PLATFORM_WORDS.get(kind, "").split())
+}
 
 
-def _parse_kind(value: object) -> int:
+def parse_kind(value: object) -> int:
     if type(value) is str:
-        kind = _KIND_BY_NAME.get(value)
-        if kind is not None or (kind := _KIND_BY_NAME.get(value.strip().lower())) is not None:
+        kind = _KIND_BY_WORD.get(value)
+        if (
+            kind is not None
+            or (kind := _KIND_BY_WORD.get(re.sub(r"[\s_-]", "", value.lower()))) is not None
+        ):
             return kind
-    raise ValueError(f"is not one of {', '.join(_KIND_BY_NAME)}")
+    raise ValueError(f"is not one of {', '.join(_KIND_NAMES)}")
 
 
+Time = Annotated[int, PlainValidator(parse_time)]
 _Text = Annotated[bytes, Field(max_length=MAX_ID_BYTES)]
 _Digits = Annotated[
     StrictInt, Field(gt=-(10**100), lt=10**100), AfterValidator(lambda number: b"%d" % number)
@@ -73,8 +97,8 @@ Id = Annotated[
 class Event(TypedDict, total=False):
     """Influence runs from `target` to `actor`. Unknown fields are ignored."""
 
-    kind: Required[Annotated[int, PlainValidator(_parse_kind)]]
-    time: NotRequired[Annotated[int, PlainValidator(parse_time)] | None]
+    kind: Required[Annotated[int, PlainValidator(parse_kind)]]
+    time: Time | None
     actor: Id | None
     target: Id | None
     ref: Id | None
@@ -87,39 +111,71 @@ class Event(TypedDict, total=False):
     names: Annotated[dict[_Text, _Text | None], Field(max_length=2 * MAX_MENTIONS)] | None
 
 
-_validate_json = TypeAdapter(Event).validator.validate_json
 _ESCAPE = re.compile(
     rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
 _DELETE = Kind.DELETE.value
+_NOT_OPENING = bytes(byte for byte in range(256) if byte not in b"[{")
+_DUMPED = "id time kind actor target ref mentions text lang sentiment names".split()
+Record = TypeVar("Record")
+
+
+def parser_for(schema: type[Record]) -> Callable[[bytes], Record]:
+    """Return a function that validates one JSON record, or raises `ValueError` with the cause."""
+    validate: Callable[[bytes], Record] | None = None
+
+    def parse(record: bytes) -> Record:
+        nonlocal validate
+        if validate is None:  # Most runs meet only one of the schemas.
+            validate = TypeAdapter(schema).validator.validate_json
+        if len(record) > 2 * MAX_DEPTH:
+            _check_size(record)
+        try:
+            return validate(record)
+        except ValidationError as error:
+            if (mended := without_half_characters(record)) != record:
+                return parse(mended)
+            raise ValueError(_describe(error.errors(include_url=False)[0])) from None
+
+    return parse
+
+
+_parse_canonical = parser_for(Event)
 
 
 def parse_event(record: bytes) -> Event:
-    """Validate one JSON record, or raise `ValueError` with the cause."""
-    if len(record) > 2 * MAX_DEPTH:
-        _check_size(record)
-    try:
-        event: Event = _validate_json(record)
-    except ValidationError as error:
-        if mended := _without_half_characters(record):
-            return parse_event(mended)
-        raise ValueError(_describe(error.errors(include_url=False)[0])) from None
-    if event["kind"] == _DELETE:
-        if not event.get("ref"):
-            raise ValueError("ref is missing: a delete names the event to withdraw")
-    elif event.get("time") is None:
-        raise ValueError("time is missing")
-    elif not event.get("actor"):
-        raise ValueError("actor is missing")
+    event = _parse_canonical(record)
+    if cause := check_event(event):
+        raise ValueError(cause)
     if platform := event.get("platform"):
         _qualify(event, platform + b":")
     return event
 
 
-def _without_half_characters(record: bytes) -> bytes | None:
-    """Mend text that a UTF-16 collector cut in the middle of an emoji. None if there is none."""
-    mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], record)
-    return None if mended == record else mended
+def check_event(event: Event) -> str | None:
+    """Return what is wrong with an event whose fields each have the right type."""
+    if event["kind"] == _DELETE:
+        return None if event.get("ref") else "ref is missing: a delete names the event to withdraw"
+    if event.get("time") is None:
+        return "time is missing"
+    if "mentions" in event and len(event["mentions"] or ()) > MAX_MENTIONS:
+        return f"mentions has more than {MAX_MENTIONS:,} entries"
+    return None if event.get("actor") else "actor is missing"
+
+
+def dump_event(event: Mapping[str, Any]) -> bytes:
+    """Write canonical JSON, without the fields that are empty. Ids hold their platform already."""
+    fields = {name: event.get(name) for name in _DUMPED}
+    time, names = fields["time"], fields["names"] or {}
+    fields["time"] = None if time is None or time == NO_TIME else format_time(int(time))
+    fields["kind"] = _KIND_NAMES[event["kind"]]
+    fields["names"] = {user: name for user, name in names.items() if user and name}
+    return to_json({name: value for name, value in fields.items() if value or value == 0})
+
+
+def without_half_characters(record: bytes) -> bytes:
+    """Mend text that a UTF-16 collector cut in the middle of an emoji."""
+    return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], record)
 
 
 def _qualify(event: Event, prefix: bytes) -> None:
@@ -135,22 +191,8 @@ def _qualify(event: Event, prefix: bytes) -> None:
 def _check_size(record: bytes) -> None:
     if len(record) > MAX_RECORD_BYTES:
         raise ValueError(TOO_LARGE)
-    if record.count(b"{") + record.count(b"[") <= MAX_DEPTH:
-        return
-    try:
-        level: list[Any] = [from_json(record)]
-    except ValueError:
-        return  # Validation names the cause.
-    for _ in range(MAX_DEPTH):
-        members = (value.values() if isinstance(value, dict) else value for value in level)
-        level = [
-            member
-            for group in members
-            if not isinstance(group, str | int | float | None)
-            for member in group
-            if isinstance(member, dict | list)
-        ]
-    if level:
+    brackets = len(record.translate(None, _NOT_OPENING))
+    if brackets > MAX_DEPTH and depth_of(record) > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
 
 
@@ -167,7 +209,9 @@ def _describe(error: ErrorDetails) -> str:
         return TOO_DEEP if "recursion limit" in detail else f"not valid JSON: {detail}"
     if not error["loc"]:
         return "not a JSON object"
-    field = error["loc"][0]
+    # Past the field's own path come the names of union members, and users' keys.
+    path = takewhile(lambda part: str(part).isidentifier(), error["loc"])
+    field = "names" if error["loc"][0] == "names" else ".".join(map(str, path))
     match problem:
         case "missing":
             return f"{field} is missing"

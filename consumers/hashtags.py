@@ -8,10 +8,10 @@ _HASHTAG = re.compile(r"(?<![\w&/])#(\d*[^\W\d]\w*)")
 _CHARACTERS_READ = 2000
 
 
-def topics_of(text: str | None) -> int:
+def topics_of(text: str) -> int:
     """Return a bit for each hashtag, whatever its letter case. Some share a bit."""
     topics = 0
-    if text and "#" in text:
+    if "#" in text:
         for tag in _HASHTAG.findall(text, 0, _CHARACTERS_READ):
             topics |= 1 << crc32(tag.casefold().encode()) % TOPIC_BITS
     return topics

@@ -11,7 +11,7 @@ from swaywatch.consumers.batch import Batch, Origin
 from swaywatch.consumers.broker import POLL_MS, Broker, Offsets, Topic, assign
 from swaywatch.consumers.errors import BrokerError
 from swaywatch.consumers.probe import Probe, Reading
-from swaywatch.consumers.readers.canonical import Scorer, read_canonical
+from swaywatch.consumers.readers.json_records import JsonReader
 from swaywatch.consumers.source import Poll
 from swaywatch.consumers.times import now
 
@@ -26,13 +26,13 @@ class KafkaSource:
         group: str,
         starts: Offsets,
         ends: Offsets | None,
-        scorer: Scorer,
+        reader: JsonReader,
     ) -> None:
         """With `ends`, the source is finite and stops before those offsets."""
         self._broker = broker
         self._topic_ids = {name: topic.id for name, topic in topics.items()}
         self._ends = ends
-        self._scorer = scorer
+        self._reader = reader
         self._positions = dict(starts)
         self._used: Reading | None = None
         self._consumer = broker.consumer()
@@ -114,4 +114,4 @@ class KafkaSource:
         written[written <= 0] = now()
         values = [record.value or b"" for record in records]
         offsets = [record.offset for record in records]
-        return read_canonical(values, Origin(*partition), offsets, written, self._scorer)
+        return self._reader.read(values, Origin(*partition), offsets, written)

@@ -3,7 +3,7 @@
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import cast
@@ -24,6 +24,8 @@ class Block:
     first_line: int
     data: bytes
     """Ends with a newline."""
+    unfinished: bool = False
+    """The file ended without that newline."""
 
 
 class DamagedFileError(Exception):
@@ -40,7 +42,11 @@ def name_of(path: str) -> str:
     return "standard input" if path == STANDARD_INPUT else path
 
 
-def read_blocks(path: str, on_progress: Callable[[int], None]) -> Iterator[Block]:
+def read_blocks(
+    path: str,
+    on_progress: Callable[[int], None],
+    rewrite: Callable[[Iterator[bytes]], Iterator[bytes]] = iter,
+) -> Iterator[Block]:
     """Yield the file's lines, and report each further stretch of its bytes as it is read.
 
     A line past the size limit is cut just past it, so that its reader rejects it.
@@ -52,7 +58,7 @@ def read_blocks(path: str, on_progress: Callable[[int], None]) -> Iterator[Block
     line, rest, position = 1, b"", 0
     with raw:
         try:
-            for chunk in _chunks(raw):
+            for chunk in rewrite(_chunks(raw)):
                 if len(rest) > MAX_RECORD_BYTES:
                     chunk = chunk[chunk.find(b"\n") :] if b"\n" in chunk else b""
                 whole, newline, rest = (rest + chunk).rpartition(b"\n")
@@ -62,10 +68,10 @@ def read_blocks(path: str, on_progress: Callable[[int], None]) -> Iterator[Block
                 if raw.seekable():
                     on_progress(raw.tell() - position)
                     position = raw.tell()
-        except _ReadError as error:
+        except (_ReadError, EOFError) as error:
             raise DamagedFileError(line, error) from None
     if rest:
-        yield _block(line, rest)
+        yield replace(_block(line, rest), unfinished=True)
 
 
 def _open(path: str) -> BufferedReader:

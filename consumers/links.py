@@ -24,6 +24,8 @@ class Links:
     weights: Floats | None
     undirected: bool
     names: Mapping[str, str] = field(default_factory=dict)
+    by_role: bool = False
+    """A header said which end follows or listens, and not merely which comes first."""
 
 
 def probability(value: object) -> float:

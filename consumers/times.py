@@ -53,6 +53,10 @@ def _from_text(text: str) -> int:
         if text[16:19] == ":60":  # Unix time has no leap seconds.
             return _from_text(f"{text[:17]}59{text[19:]}")
         raise ValueError(_NOT_A_TIME) from None
+    return microseconds_of(moment)
+
+
+def microseconds_of(moment: datetime) -> int:
     return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
 
 

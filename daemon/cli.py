@@ -10,17 +10,17 @@ from typing import Any
 import click
 
 from swaywatch.consumers.errors import SwaywatchError
-from swaywatch.daemon.settings import OPTIONS, flag, load_settings
+from swaywatch.daemon.settings import FILE_ONLY, OPTIONS, flag, load_settings
 from swaywatch.daemon.terminal import printable, start_logging
 
-_WINDOW = ("window", "hop", "post_memory", "max_links")
+_WINDOW = ("window", "hop", "post_memory", "max_links", "follows", "campaign")
 _SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "ls_clique", "random_seed")
 _SELECTION = (*_SELECTORS, "scenarios", "opinion")
 _GRAPH = ("undirected", "weighted", "evaluate", "runs", "max_links")
 _ALL_METHODS = {"selectors": "celf,rbneim,ls-clique"}
-_FILES = ("format", "kind")
+_FILES = ("format", "kind", "columns", "dates", "timezone")
 _KAFKA = ("bootstrap", "prefix")
-_DAEMON = ("topics", "start", "until_end", "state", "listen", "grace", "idle")
+_DAEMON = ("topics", "format", "start", "until_end", "state", "listen", "grace", "idle")
 _FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
 
 
@@ -33,7 +33,7 @@ def _command(
 ) -> click.Command:
     def invoke(config: str | None, **flags: Any) -> None:
         given = [flags.pop("given")] if argument else []
-        settings = load_settings(flags, config, defaults)
+        settings = load_settings(dict.fromkeys(options) | flags, config, defaults)
         start_logging(timestamps=name == "run")
         # What imports create lives for good, so the collector need never scan it. Its thresholds
         # stay as they are: the Kafka client's reference cycles hold whole fetch buffers.
@@ -43,7 +43,9 @@ def _command(
         gc.enable()
         module.main(settings, *given)
 
-    parameters: list[click.Parameter] = [_flag(option, defaults) for option in options]
+    parameters: list[click.Parameter] = [
+        _flag(option, defaults) for option in options if option not in FILE_ONLY
+    ]
     parameters.append(click.Option(["--config"], metavar="FILE", help="A TOML file of options."))
     if argument:
         parameters.append(argument)
@@ -99,6 +101,12 @@ cli = click.version_option(package_name="swaywatch")(
                 (*_WINDOW, *_SELECTION, *_FILES, "grace", "json", "chart"),
                 _FILE_ARGUMENTS,
                 defaults={"selectors": "celf,rbneim,ls-clique,forecast"},
+            ),
+            _command(
+                "inspect",
+                "Say what files (or -) hold, or print them as canonical events.",
+                (*_FILES, "campaign", "json"),
+                _FILE_ARGUMENTS,
             ),
             _command(
                 "feed",

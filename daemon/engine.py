@@ -15,8 +15,9 @@ from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
+from swaywatch.state.follows import Follows
 from swaywatch.state.snapshot import Snapshot
-from swaywatch.state.stream import DEFAULT_CAMPAIGN, Stream
+from swaywatch.state.stream import Stream
 
 # Pausing a partition stalls its fetches, so it waits until memory is at stake.
 _ROWS_WAITING_BEFORE_PAUSE = 500_000
@@ -36,16 +37,20 @@ class Engine:
         settings: Settings,
         sink: Sink,
         status: Status,
+        *,
         stop: Event | None = None,
         live: bool = False,
         scorekeeper: Scorekeeper | None = None,
+        follows: Follows | None = None,
     ) -> None:
         self._max_links = settings.max_links
         self._sink = sink
         self._scorekeeper = scorekeeper
         self._status = status
         self._stop = stop or Event()
-        self._stream = Stream(windowing_for(settings), settings.measure, settings.opinion)
+        self._stream = Stream(
+            windowing_for(settings), settings.campaign, settings.measure, settings.opinion, follows
+        )
         self._scheduler = Scheduler(settings, status, live)
 
     def close(self) -> None:
@@ -54,7 +59,7 @@ class Engine:
     def resume(self, published: Sequence[SeedSet]) -> None:
         """Go on from an earlier run's last sets. The windows up to them are only rebuilt."""
         self._scheduler.resume(published)
-        asked = self._scheduler.keys(DEFAULT_CAMPAIGN)
+        asked = self._scheduler.keys()
         self._status.note_published([each for each in published if each.key in asked])
 
     def run(self, source: Source) -> None:

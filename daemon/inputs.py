@@ -3,18 +3,23 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import UTC
 from itertools import cycle
 from pathlib import Path
 
 from swaywatch.consumers.batch import Batch, Events
+from swaywatch.consumers.campaigns import Matcher
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import Kind
 from swaywatch.consumers.files import FileReader
+from swaywatch.consumers.follows import read_follows
 from swaywatch.consumers.lines import STANDARD_INPUT, name_of
-from swaywatch.consumers.readers.canonical import Scorer
+from swaywatch.consumers.tables.reader import TableOptions
+from swaywatch.consumers.tabulation import Scorer, Tabulator
 from swaywatch.consumers.times import NO_TIME
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import progress
+from swaywatch.state.follows import Follows
 
 
 def total_size(paths: Sequence[str]) -> int | None:
@@ -32,7 +37,16 @@ def reader_for(settings: Settings, paths: Sequence[str], scorer: Scorer | None) 
     kinds = [Kind[name.upper()] for name in settings.kind]
     if len(kinds) not in (1, len(paths)):
         raise UsageError(f"--kind names {len(kinds)} kinds: give one, or one for each file.")
-    return FileReader(settings.format, dict(zip(paths, cycle(kinds))), scorer)
+    tables = TableOptions(dict(settings.columns.items()), settings.dates, settings.timezone or UTC)
+    tabulator = Tabulator(scorer, Matcher(settings.campaign))
+    return FileReader(settings.format, dict(zip(paths, cycle(kinds))), tabulator, tables)
+
+
+def standing_follows(settings: Settings) -> Follows | None:
+    if settings.follows is None:
+        return None
+    with progress("Reading follows", total_size([path := str(settings.follows)])) as advance:
+        return Follows(*read_follows(path, advance))
 
 
 def load(paths: Sequence[str], reader: FileReader, report: Callable[[Batch], None]) -> Events:

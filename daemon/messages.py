@@ -8,7 +8,7 @@ from swaywatch.consumers.times import parse_time
 
 Value = TypeVar("Value")
 Omissible = Annotated[Value | None, Field(exclude_if=lambda value: value is None)]
-"""A field that only some selectors have."""
+"""A field that is left out where it does not apply."""
 
 
 class _Part(BaseModel):
@@ -41,6 +41,7 @@ class Seed(_Part):
     opinion: Opinion | None
     role: Omissible[str] = None
     community: Omissible[int] = None
+    watched: Omissible[bool] = None
 
 
 class Change(_Part):

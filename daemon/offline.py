@@ -6,29 +6,35 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from swaywatch.consumers.batch import UNSCORED, Events, Rejection
+from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.memory import MemorySource
 from swaywatch.consumers.sentiment import TextScorer
-from swaywatch.consumers.times import format_duration
 from swaywatch.daemon.engine import Engine
-from swaywatch.daemon.inputs import load, reader_for
+from swaywatch.daemon.inputs import load, reader_for, standing_follows
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import progress
-from swaywatch.daemon.windows import fitted_to, windowing_for
+from swaywatch.daemon.windows import fitted_to, flags_of, windowing_for
 from swaywatch.selection.choices import Scenario
 
 log = logging.getLogger(__name__)
 
+_LULL = 0.05
+
 
 class Printer:
-    """A sink that prints each set as a line of JSON, or nothing."""
+    """A sink that prints each set as a line of JSON, or only notes the busiest."""
 
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
+        self.busiest: dict[str, SeedSet] = {}
 
     def publish(self, sets: Sequence[SeedSet]) -> None:
+        for each in sets:
+            if each.graph.links >= self.busiest.get(each.key, each).graph.links:
+                self.busiest[each.key] = each
         if self.as_json:
             sys.stdout.buffer.writelines(f"{each.model_dump_json()}\n".encode() for each in sets)
 
@@ -42,9 +48,7 @@ def load_files(files: Sequence[str], settings: Settings, status: Status) -> tupl
     events = load(files, reader_for(settings, files, TextScorer()), status.count_unusable)
     if settings.window is None and settings.hop is None:
         settings = fitted_to(settings, events.time)
-        chosen = windowing_for(settings)
-        window, hop = format_duration(chosen.window), format_duration(chosen.hop)
-        log.info("Chose --window %s --hop %s to fit the events.", window, hop)
+        log.info("Chose %s to fit the events.", flags_of(windowing_for(settings)))
     if (events.positive == UNSCORED).all() and set(settings.scenarios) != {Scenario.ANY}:
         log.info("No event has English text or a sentiment, so no one is an advocate or detractor.")
     return events, settings
@@ -57,21 +61,43 @@ def run_offline(
     printer: Printer,
     scorekeeper: Scorekeeper | None = None,
 ) -> None:
+    follows = standing_follows(settings)
     json_on_screen = printer.as_json and sys.stdout.isatty()
     with (
         progress("Selecting", len(events), wanted=not json_on_screen) as advance,
-        closing(Engine(settings, printer, status, scorekeeper=scorekeeper)) as engine,
+        closing(
+            Engine(settings, printer, status, scorekeeper=scorekeeper, follows=follows)
+        ) as engine,
     ):
         engine.run(MemorySource(events, advance))
     log.info(status.summary())
+    for campaign in (each for each in settings.campaign if each.name not in status.linked):
+        if campaign.terms:
+            log.warning("No event of the campaign %s links two accounts.", campaign.name)
+        else:
+            raise UsageError("No event links two accounts, so there are no seeds; see `inspect`.")
 
 
 def show(
-    events: Events, settings: Settings, status: Status, scorekeeper: Scorekeeper | None = None
+    events: Events,
+    settings: Settings,
+    status: Status,
+    scorekeeper: Scorekeeper | None = None,
+    avoid_lull: bool = False,
 ) -> None:
     """Print every message as JSON, or the last window as tables."""
-    run_offline(events, settings, status, Printer(settings.as_json), scorekeeper)
-    if not settings.as_json:
-        from swaywatch.daemon.tables import print_tables
+    printer = Printer(settings.as_json)
+    run_offline(events, settings, status, printer, scorekeeper)
+    if settings.as_json:
+        return
+    from swaywatch.daemon.tables import print_tables
 
-        print_tables(status.latest.values(), settings)
+    for campaign in settings.campaign:
+        last = [each for each in status.latest.values() if each.campaign == campaign.name]
+        busiest = [printer.busiest[each.key] for each in last]
+        if avoid_lull and last and last[0].graph.links < _LULL * busiest[0].graph.links:
+            log.info(
+                "The last window has only %d links, so this is the busiest.", last[0].graph.links
+            )
+            last = busiest
+        print_tables(last, settings)

@@ -57,10 +57,12 @@ class Publisher:
         self._last_rejected: dict[tuple[str, int | None], int] = {}
         self._producer: KafkaProducer | None = None
 
+    def check(self) -> None:
+        """Look before fencing, so that a daemon with the wrong settings stops no other."""
+        self._read_back_seeds(wait=False)
+
     def start(self) -> list[SeedSet]:
         """Take over from any earlier daemon. Return its last whole set of each key."""
-        # Look first, so that a daemon with the wrong settings does not fence the right one.
-        self._read_back_seeds(wait=False)
         with self._broker.failures("start a transaction"):
             self._take_over()
         return list(self._last_whole.values())
@@ -84,8 +86,8 @@ class Publisher:
         if fresh:
             first = fresh[0][0]
             log.info(
-                "Published %s for the window ending %s: %s events, %s links.",
-                *(first.selector, first.window.end),
+                "Published %s/%s for the window ending %s: %s events, %s links.",
+                *(first.campaign, first.selector, first.window.end),
                 *(f"{first.graph.events:,}", f"{first.graph.links:,}"),
             )
 
@@ -178,6 +180,38 @@ class Publisher:
                     f"not {value}: go back to that, or publish apart with another --prefix "
                     "(and name the input with --topics)."
                 )
+
+
+class Publishers:
+    """One for each campaign, since each is fenced by itself. The first also keeps rejections."""
+
+    def __init__(
+        self,
+        broker: Broker,
+        settings: Settings,
+        topic_ids: Mapping[str, str],
+        stop: threading.Event,
+    ) -> None:
+        self._by_campaign = {
+            each.name: Publisher(broker, settings, each.name, topic_ids, stop)
+            for each in settings.campaign
+        }
+
+    def start(self) -> list[SeedSet]:
+        publishers = self._by_campaign.values()
+        for publisher in publishers:
+            publisher.check()
+        return [seed_set for publisher in publishers for seed_set in publisher.start()]
+
+    def close(self) -> None:
+        for publisher in self._by_campaign.values():
+            publisher.close()
+
+    def publish(self, sets: Sequence[SeedSet]) -> None:
+        self._by_campaign[sets[0].campaign].publish(sets)
+
+    def reject(self, rejections: Sequence[Rejection]) -> None:
+        next(iter(self._by_campaign.values())).reject(rejections)
 
 
 def _within_deadline(work: Callable[[], None]) -> None:

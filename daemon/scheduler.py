@@ -1,5 +1,6 @@
 """Decides which selector runs on which window, and in what order their sets go out."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 from threading import Event
@@ -29,15 +30,20 @@ class Scheduler:
         self._live = live
         names = sorted(settings.selectors, key=lambda name: name is not SelectorName.CELF)
         self._quick = [name for name in names if not SELECTORS[name].slow]
+        # A selector's worker serves the campaigns in turn.
+        workers = {name: Worker() for name in names if SELECTORS[name].slow}
         self._lanes = {
-            name: Lane(name, settings.for_selectors(), Worker(), status, may_skip=live)
-            for name in names
-            if SELECTORS[name].slow
+            (campaign.name, name): Lane(
+                name, settings.for_selectors(), worker, status, may_skip=live
+            )
+            for campaign in settings.campaign
+            for name, worker in workers.items()
         }
         for name in names:
             status.skips.labels(name)
         self._composer = Composer()
         self._published_until: dict[str, int] = {}
+        self._resumes_at: dict[str, int] = defaultdict(lambda: NO_TIME)
 
     def close(self) -> None:
         for lane in self._lanes.values():
@@ -51,10 +57,13 @@ class Scheduler:
         for seed_set in published:
             self._composer.follow(seed_set)
             self._published_until[seed_set.key] = seed_set.end
+            self._resumes_at[seed_set.campaign] = max(
+                self._resumes_at[seed_set.campaign], seed_set.end
+            )
 
-    def keys(self, campaign: str) -> set[str]:
-        asked = product(self._settings.selectors, self._settings.scenarios)
-        return {key_of(campaign, *each) for each in asked}
+    def keys(self) -> set[str]:
+        asked = product(self._settings.campaign, self._settings.selectors, self._settings.scenarios)
+        return {key_of(campaign.name, *rest) for campaign, *rest in asked}
 
     def select(self, snapshot: Snapshot) -> Iterator[list[SeedSet]]:
         """Yield the quick selectors' sets, CELF's first, and set the slow ones going.
@@ -74,7 +83,9 @@ class Scheduler:
                 self._status.durations.labels(name).observe(seconds)
                 yield self._sets(name, Done(snapshot, outcome))
         yield from self.finished()
-        for name, lane in self._lanes.items():
+        for (campaign, name), lane in self._lanes.items():
+            if campaign != snapshot.campaign:
+                continue
             due = self._due(snapshot, name)
             # A finite run learns from published windows too, to go on as an unbroken one would.
             if due or (SELECTORS[name].learns and not self._live):
@@ -83,22 +94,22 @@ class Scheduler:
     def finished(self) -> Iterator[list[SeedSet]]:
         """Yield what the slow selectors have ready. On finite input, that waits for `drain`."""
         if self._live:
-            for name in self._lanes:
-                yield from self._collect(name, wait_s=0)
+            for (_, name), lane in self._lanes.items():
+                yield from self._collect(name, lane, wait_s=0)
 
     def drain(self, stop: Event) -> Iterator[list[SeedSet]]:
         """On finite input, wait for each slow selector in turn."""
-        for name, lane in self._lanes.items():
+        for (_, name), lane in self._lanes.items():
             while lane.busy and not (self._live or stop.is_set()):
-                yield from self._collect(name, wait_s=0.2)
+                yield from self._collect(name, lane, wait_s=0.2)
 
-    def _collect(self, name: SelectorName, wait_s: float) -> Iterator[list[SeedSet]]:
-        if (done := self._lanes[name].collect(wait_s)) and (sets := self._sets(name, done)):
+    def _collect(self, name: SelectorName, lane: Lane, wait_s: float) -> Iterator[list[SeedSet]]:
+        if (done := lane.collect(wait_s)) and (sets := self._sets(name, done)):
             yield sets
 
     def _due(self, snapshot: Snapshot, name: SelectorName) -> list[Scenario]:
         # The past is not filled in for a selector or scenario that is new in this run.
-        if snapshot.end < max(self._published_until.values(), default=NO_TIME):
+        if snapshot.end < self._resumes_at[snapshot.campaign]:
             return []
         return [
             scenario

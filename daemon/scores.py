@@ -53,9 +53,7 @@ class Scorekeeper:
             if len(users := leaders(network, self._k)):
                 rivals[scenario] = before.ids.take(users)
                 if self._hindsight:
-                    candidates[scenario] = before.ids.take(
-                        np.flatnonzero(network.graph.sways_someone())
-                    )
+                    candidates[scenario] = before.ids.take(np.flatnonzero(network.eligible()))
         if not rivals:
             return []
         sets, hop = [each for each in sets if each.scenario in rivals], LastHop(after)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from swaywatch.consumers.arrays import Bools
 from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.times import format_time
 from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span, key_of
@@ -38,6 +39,7 @@ class Composer:
             snapshot.graph,
             snapshot.opinions,
             snapshot.names_of(ranking.users),
+            snapshot.watched,
         )
         users = [seed.user for seed in seeds]
         previous, self._previous[key] = self._previous.get(key), users
@@ -61,7 +63,12 @@ class Composer:
 
 
 def seeds_of(
-    ranking: Ranking, ids: Strings, graph: Graph, opinions: Opinions, names: Sequence[str | None]
+    ranking: Ranking,
+    ids: Strings,
+    graph: Graph,
+    opinions: Opinions,
+    names: Sequence[str | None],
+    watched: Bools | None = None,
 ) -> list[Seed]:
     users, offsets = ranking.users, graph.offsets
     opinions = opinions.take(users)
@@ -77,6 +84,9 @@ def seeds_of(
         ),
         "role": ranking.roles or nothing,
         "community": ranking.communities or nothing,
+        "watched": nothing
+        if watched is None
+        else [each or None for each in watched[users].tolist()],
     }
     return [
         Seed(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)

@@ -5,7 +5,8 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -15,19 +16,20 @@ from pydantic import (
 
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.times import parse_duration
+from swaywatch.daemon.campaigns import Campaigns
 from swaywatch.selection.choices import Scenario, SelectorName
-from swaywatch.selection.options import SelectionOptions, Word, complaint_of, option, unknown_key
+from swaywatch.selection.options import (
+    SelectionOptions,
+    Word,
+    complaint_of,
+    option,
+    split_commas,
+    table_of,
+    unknown_key,
+)
 from swaywatch.state.methods import OpinionModel
 
 Item = TypeVar("Item")
-
-
-def _split(value: object) -> object:
-    return (
-        [part.strip() for part in value.split(",") if part.strip()]
-        if isinstance(value, str)
-        else value
-    )
 
 
 def _topic_name(name: str) -> str:
@@ -56,8 +58,25 @@ def _distinct(items: list[Any]) -> list[Any]:
 
 
 Duration = Annotated[int, BeforeValidator(lambda value: parse_duration(str(value)))]
-Several = Annotated[list[Item], BeforeValidator(_split), AfterValidator(_distinct)]
+Several = Annotated[list[Item], BeforeValidator(split_commas), AfterValidator(_distinct)]
 TopicName = Annotated[str, AfterValidator(_topic_name)]
+FormatName = Literal[
+    "events", "bluesky", "twitter", "mastodon", "reddit", "higgs", "snap", "konect", "csv"
+]
+ColumnName = Literal[
+    "time",
+    "date",
+    "kind",
+    "actor",
+    "target",
+    "id",
+    "ref",
+    "text",
+    "mentions",
+    "lang",
+    "sentiment",
+    "platform",
+]
 ActionName = Literal["repost", "reply", "quote", "mention", "like", "follow"]
 Address = Annotated[str, AfterValidator(_address)]
 
@@ -84,10 +103,26 @@ class Settings(SelectionOptions):
     )
     opinion: Word[OpinionModel] = option("belief", "NAME", "Opinion: belief or probability.")
 
-    format: Word[Literal["events", "higgs", "snap"]] | None = option(
-        None, "NAME", "events, higgs or snap. Default: from each file's first lines."
+    campaign: Campaigns = option([{"name": "default"}], None, "Only in the config file.")
+    follows: Path | None = option(None, "FILE", "Standing follows, `follower followed` a line.")
+
+    format: Word[FormatName] | None = option(
+        None, "NAME", f"One of {', '.join(get_args(FormatName))}. Default: from the records."
     )
-    kind: Annotated[list[Word[ActionName]], BeforeValidator(_split)] = option(
+    columns: Annotated[
+        dict[ColumnName, Annotated[str, BeforeValidator(str)]], BeforeValidator(table_of)
+    ] = option(
+        {},
+        "FIELD=NAME,...",
+        "A table's columns, such as actor=from,time=3. Default: by its header.",
+    )
+    dates: Word[Literal["day-first", "month-first"]] | None = option(
+        None, "ORDER", "day-first or month-first, where no date in a table tells."
+    )
+    timezone: ZoneInfo | None = option(
+        None, "ZONE", "Of a table's times that name none, such as Europe/Berlin. Default: UTC."
+    )
+    kind: Annotated[list[Word[ActionName]], BeforeValidator(split_commas)] = option(
         "mention", "KIND", "The action that a snap list's rows stand for, or one for each file."
     )
 
@@ -134,6 +169,7 @@ class Settings(SelectionOptions):
 
 
 OPTIONS = {field.alias or name: field for name, field in Settings.model_fields.items()}
+FILE_ONLY = {"campaign"}
 
 
 def flag(name: str) -> str:
@@ -185,7 +221,7 @@ def _read_config(path: str) -> dict[str, object]:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
         raise UsageError(f"{path} is not TOML in UTF-8: {error}.") from None
-    values = {key.replace("-", "_"): value for key, value in table.items()}
+    values = cast(dict[str, object], table_of(table))
     for key in values.keys() - OPTIONS.keys():
         raise UsageError(f"{path} {unknown_key(key, OPTIONS)}.")
     return values

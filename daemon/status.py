@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,8 @@ log = logging.getLogger(__name__)
 
 OUTCOMES = ("accepted", "late", "duplicate", "skipped", "rejected")
 _LOGGED_REJECTIONS_PER_MINUTE = 20
+_CAUSES = 10
+_PARTICULARS = re.compile(r""" ('.*'|".*"|\(.*\))|[:,;].*""")
 
 
 class Connection(Protocol):
@@ -53,7 +56,11 @@ class Status:
             registry=None,
         )
         self._skip_logged_at_s: dict[str, float] = {}
-        self._skipped: Counter[str] = Counter()
+        self.skipped: Counter[str] = Counter()
+        self.causes: Counter[str] = Counter()
+        """Of rejections, without the values that they quote."""
+        self.linked: set[str] = set()
+        """The campaigns that have had a link."""
         self._minute = (time.monotonic(), 0)
 
     def count(self, outcomes: Mapping[str, int]) -> None:
@@ -62,8 +69,13 @@ class Status:
 
     def count_unusable(self, batch: Batch) -> None:
         """Count a batch's skips and rejections, and log the rejections unless they flood."""
-        self._skipped += batch.skipped
+        self.skipped += batch.skipped
         self.count({"skipped": batch.skipped.total(), "rejected": len(batch.rejections)})
+        for rejection in batch.rejections:
+            cause = _PARTICULARS.sub("", rejection.cause)
+            self.causes[
+                cause if cause in self.causes or len(self.causes) < _CAUSES else "other"
+            ] += 1
         since_s, logged = self._minute
         if time.monotonic() - since_s >= 60:
             since_s, logged = time.monotonic(), 0
@@ -82,6 +94,7 @@ class Status:
 
     def note_published(self, sets: Sequence[SeedSet]) -> None:
         self.latest = {**self.latest, **{seed_set.key: seed_set for seed_set in sets}}
+        self.linked.update(each.campaign for each in sets if each.graph.links)
 
     def note_scores(self, scores: Sequence[Score]) -> None:
         totals = dict(self.reached)
@@ -100,9 +113,9 @@ class Status:
 
     def summary(self) -> str:
         parts = {name: f"{count:,} {name}" for name, count in self.outcomes.items() if count}
-        if self._skipped:
+        if self.skipped:
             parts["skipped"] += (
-                f" ({', '.join(reason for reason, _ in self._skipped.most_common())})"
+                f" ({', '.join(reason for reason, _ in self.skipped.most_common())})"
             )
         total = sum(self.outcomes.values())
         return (

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from swaywatch.consumers.batch import Events, Origin
-from swaywatch.consumers.readers.canonical import read_canonical
+from swaywatch.consumers.readers.json_records import JsonReader
 from swaywatch.consumers.sentiment import TextScorer
+from swaywatch.consumers.tabulation import Tabulator
 from swaywatch.consumers.times import HOUR, SECOND, now, parse_time
 
 WINDOW = 6 * HOUR
@@ -57,7 +58,11 @@ def events(posts_per_hour: int = 60) -> Events:
     records = sorted(_records(posts_per_hour), key=lambda record: int(record["time"]))
     lines = [json.dumps(record).encode() for record in records]
     written = np.full(len(lines), now())
-    return read_canonical(lines, Origin("demo"), range(len(lines)), written, TextScorer()).events
+    return (
+        JsonReader(Tabulator(TextScorer()))
+        .read(lines, Origin("demo"), range(len(lines)), written)
+        .events
+    )
 
 
 def _records(posts_per_hour: int) -> Iterator[dict[str, str | int]]:

@@ -132,12 +132,16 @@ def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:
         columns += [
             (Column("positive", justify="right", style="green"), lambda s: _shares(s.opinion)[0]),
             (Column("negative", justify="right", style="red"), lambda s: _shares(s.opinion)[1]),
-            (Column("", style="yellow"), lambda seed: "new" * (seed.user in entered)),
+            (Column("", style="yellow"), lambda seed: _remarks(seed, entered)),
         ]
     table = Table(*(column for column, _ in columns), box=box.SIMPLE_HEAD, show_edge=False)
     for seed in seeds:
         table.add_row(*(cell(seed) for _, cell in columns))
     return table
+
+
+def _remarks(seed: Seed, entered: set[str]) -> str:
+    return ", ".join(["new"] * (seed.user in entered) + ["watched"] * bool(seed.watched))
 
 
 def _account(seed: Seed) -> Text:

@@ -9,7 +9,7 @@ from swaywatch.consumers.broker import Admin, Broker
 from swaywatch.consumers.times import DAY
 from swaywatch.daemon.settings import Settings
 
-_OUTPUTS = {
+OUTPUTS = {
     # Compaction keeps each key's latest set for good, and its lag keeps a week of history.
     "seeds": {"cleanup.policy": "compact", "min.compaction.lag.ms": str(7 * DAY // 1000)},
     "shifts": {},
@@ -19,8 +19,8 @@ _OUTPUTS = {
 
 def ensure_outputs(admin: Admin, settings: Settings, *suffixes: str) -> None:
     """Create the named output topics, or all. One partition each keeps their messages in order."""
-    for suffix in suffixes or _OUTPUTS:
-        admin.ensure_topic(settings.topic(suffix), 1, _OUTPUTS[suffix])
+    for suffix in suffixes or OUTPUTS:
+        admin.ensure_topic(settings.topic(suffix), 1, OUTPUTS[suffix])
 
 
 def read_back(broker: Broker, topic: str, wait: bool) -> Iterator[tuple[Any, dict[str, bytes]]]:

@@ -13,7 +13,13 @@ def warm_up(settings: Settings) -> None:
     """Slow selectors warm up in their own workers."""
     quick = [name for name in settings.selectors if not SELECTORS[name].slow]
     small = settings.model_copy(
-        update={"window": story.WINDOW, "hop": story.WINDOW, "max_links": 10**6, "selectors": quick}
+        update={
+            "window": story.WINDOW,
+            "hop": story.WINDOW,
+            "max_links": 10**6,
+            "selectors": quick,
+            "campaign": Settings().campaign,
+        }
     )
     Engine(small, Printer(as_json=False), Status()).run(
         MemorySource(story.events(posts_per_hour=2))

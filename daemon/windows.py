@@ -15,6 +15,8 @@ WINDOWS_OF_POST_MEMORY = 3
 
 _MILLISECOND = 1000
 _WINDOWS_PER_SPAN = 4
+_FEW_EVENTS = 1000
+_UNFADED = 6  # An action's worth halves in a sixth of the window.
 _ROUND_SIZES = (
     ("1m", "5s"),
     ("10m", "30s"),
@@ -55,10 +57,20 @@ def windowing_for(settings: Settings) -> Windowing:
     return Windowing(window, hop, settings.grace, settings.idle, memory)
 
 
+def flags_of(windowing: Windowing) -> str:
+    return f"--window {format_duration(windowing.window)} --hop {format_duration(windowing.hop)}"
+
+
 def fitted_to(settings: Settings, times: Ints) -> Settings:
-    """Choose the round window that is nearest a quarter of the span of the middle 98% of events."""
+    """Choose the round window that is nearest a quarter of the span of the middle 98% of events.
+
+    A few events make no trend, so they get the shortest one in which none of them has faded.
+    """
     first, last = np.quantile(times, [0.01, 0.99], method="nearest")
-    wanted = max(int(last - first), 1) / _WINDOWS_PER_SPAN
+    span = max(int(last - first), 1)
     sizes = [(parse_duration(window), parse_duration(hop)) for window, hop in _ROUND_SIZES]
-    window, hop = min(sizes, key=lambda size: abs(np.log(size[0] / wanted)))
+    if len(times) <= _FEW_EVENTS:
+        window, hop = next((size for size in sizes if size[0] >= _UNFADED * span), sizes[-1])
+    else:
+        window, hop = min(sizes, key=lambda size: abs(np.log(size[0] * _WINDOWS_PER_SPAN / span)))
     return settings.model_copy(update={"window": window, "hop": hop})

@@ -17,6 +17,22 @@ def _fold(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def split_commas(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+def table_of(value: object) -> object:
+    """Take a table, or `key=value,key=value`."""
+    if isinstance(value, str):
+        pairs = [part.partition("=") for part in value.split(",") if part.strip()]
+        value = {key: text.strip() for key, _, text in pairs}
+    if isinstance(value, dict):
+        return {str(key).strip().lower().replace("-", "_"): value[key] for key in value}
+    return value
+
+
 Word = Annotated[Item, BeforeValidator(_fold)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -26,26 +42,21 @@ def option(default: object, placeholder: str | None, description: str, **limits:
     return Field(default, title=placeholder, description=description, **limits)
 
 
-class _Options(BaseModel):
+class Options(BaseModel):
     model_config = ConfigDict(frozen=True, validate_default=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: object) -> object:
-        """Take a table, or `key=value,key=value`."""
-        if isinstance(given, str):
-            pairs = [part.partition("=") for part in given.split(",") if part.strip()]
-            given = {key.strip().lower(): value.strip() for key, _, value in pairs}
-        if not isinstance(given, dict):
-            return given
-        table = {str(key).replace("-", "_"): value for key, value in given.items()}
+        if not isinstance(table := table_of(given), dict):
+            return table
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in table.keys() - known:
             raise ValueError(unknown_key(key, known))
         return table
 
 
-class RbneimOptions(_Options):
+class RbneimOptions(Options):
     """The paper's symbols are in the comments."""
 
     roles: Word[Literal["fine", "coarse"]] = "fine"
@@ -74,7 +85,7 @@ class RbneimOptions(_Options):
         return self
 
 
-class LsCliqueOptions(_Options):
+class LsCliqueOptions(Options):
     communities: int = Field(default=32, ge=1, le=500)  # T, before merging
     snapshots: int = Field(default=3, ge=1, le=12)
     hidden: int = Field(default=16, ge=1, le=256)
@@ -83,7 +94,7 @@ class LsCliqueOptions(_Options):
     learning_rate: float = Field(default=0.003, gt=0, le=0.5)
 
 
-class SelectionOptions(_Options):
+class SelectionOptions(Options):
     k: int = option(50, "N", "Seeds per set, at most.", ge=1)
     measure: Word[Measure] = option("attention", "NAME", "Link influence: attention or paper.")
     model: Word[Cascade] = option("ic", "NAME", "The cascade model: ic or lt.")
@@ -105,7 +116,11 @@ def unknown_key(key: str, known: Collection[str]) -> str:
 def complaint_of(error: ValidationError, source: str) -> str:
     """Word the first problem with an option as a sentence that starts with its source."""
     problem = error.errors()[0]
-    complaint = re.sub(r"^(Value error,|Input) ", "", problem["msg"]).partition(", unable")[0]
+    complaint = (
+        "is missing"
+        if problem["type"] == "missing"
+        else re.sub(r"^(Value error,|Input) ", "", problem["msg"]).partition(", unable")[0]
+    )
     keys = [key for key in problem["loc"][1:] if isinstance(key, str)]
-    shown = [] if isinstance(problem["input"], dict) else [repr(problem["input"])]
+    shown = [] if isinstance(problem["input"], dict | list) else [repr(problem["input"])]
     return f"{' '.join([source, *keys, *shown, complaint])}."

@@ -33,7 +33,7 @@ def ris(network: Network, options: SelectionOptions) -> Ranking:
     also do as well on the fresh samples, to within ε.
     """
     graph, epsilon = network.graph, options.epsilon
-    eligible = graph.sways_someone()
+    eligible = network.eligible()
     if not eligible.any():
         return NOBODY._replace(guarantee=1.0)
     sampler = ReverseSampler(graph, options.model, np.random.default_rng(options.random_seed))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, offsets_of
+from swaywatch.consumers.arrays import Bools, Floats, offsets_of
 from swaywatch.selection.choices import Scenario
 from swaywatch.state.methods import Measure
 from swaywatch.state.opinions import Opinions
@@ -23,6 +23,12 @@ class Network:
     relevance: Floats | None
     """The factor that the scenario put on each link. None where all are 1."""
     measure: Measure
+    barred: Bools | None = None
+    """They are never seeds, but influence still passes through them."""
+
+    def eligible(self) -> Bools:
+        sways = self.graph.sways_someone()
+        return sways if self.barred is None else sways & ~self.barred
 
     def listener_counts(self) -> Floats:
         """Count each user's listeners, each by the factor on their link."""
@@ -33,8 +39,8 @@ class Network:
         return counts
 
     def mean_relevance(self, whole: Graph) -> Floats:
-        """Return the mean factor on each user's links in `whole`, or 0 if they sway no one."""
-        totals = self.listener_counts() * self.graph.sways_someone()
+        """Return the mean factor on each user's links in `whole`, or 0 if they cannot be a seed."""
+        totals = self.listener_counts() * self.eligible()
         return totals / np.maximum(whole.audiences(), 1)
 
 

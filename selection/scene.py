@@ -1,11 +1,12 @@
 """What a selector is given, and what it gives back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
+from swaywatch.consumers.arrays import Bools
 from swaywatch.consumers.strings import Strings
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.scenarios import Network, network_for
@@ -28,14 +29,17 @@ class Scene:
     scenarios: Sequence[Scenario]
     activity: Activity | None = None
     """For selectors that look ahead. A static graph has none."""
+    barred: Bools | None = None
 
     @classmethod
     def of(cls, snapshot: Snapshot, scenarios: Sequence[Scenario]) -> Self:
         seen = snapshot.ids, snapshot.graph, snapshot.opinions, snapshot.measure
-        return cls(*seen, scenarios, snapshot.activity)
+        return cls(*seen, scenarios, snapshot.activity, snapshot.barred)
 
     def network(self, scenario: Scenario) -> Network:
-        return network_for(scenario, self.graph, self.opinions, self.measure)
+        return replace(
+            network_for(scenario, self.graph, self.opinions, self.measure), barred=self.barred
+        )
 
 
 class Outcome(NamedTuple):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints, kernel
+from swaywatch.consumers.arrays import Bools, Floats, Ints, kernel
 from swaywatch.selection.scenarios import Network
 from swaywatch.state.methods import Measure
 
@@ -68,8 +68,8 @@ def rank_in_order(network: Network, users: Ints) -> Ranking:
 
 
 def highest(network: Network, scores: Floats, k: int) -> Ints:
-    """Return the k users with the highest scores, of those who sway someone."""
-    users = np.flatnonzero(network.graph.sways_someone())
+    """Return the k users with the highest scores, of those who can be seeds."""
+    users = np.flatnonzero(network.eligible())
     scores = scores[users].round(9)
     if len(users) > k:
         contenders = scores >= np.partition(scores, -k)[-k]
@@ -92,7 +92,8 @@ def celf(network: Network, k: int) -> Ranking:
     count = 0
     if network.graph.links:
         tree = np.full(2 << (size - 1).bit_length(), -np.inf)
-        count = _lazy_greedy(_cover(network), tree, np.zeros(size, np.int64), users, gains)
+        barred = np.zeros(size, np.bool_) if network.barred is None else network.barred
+        count = _lazy_greedy(_cover(network), barred, tree, users, gains)
     return Ranking(users[:count], gains[:count])
 
 
@@ -215,17 +216,17 @@ def _first_at_least(tree: Floats, threshold: float) -> int:
 
 
 @kernel
-def _lazy_greedy(cover: _Cover, tree: Floats, stage: Ints, users: Ints, gains: Floats) -> int:
+def _lazy_greedy(cover: _Cover, barred: Bools, tree: Floats, users: Ints, gains: Floats) -> int:
     """Keep an upper bound on each gain in a tournament tree, whose root is their maximum.
 
     In round r, a bound at `stage` 2r + 1 is the fresh uncapped gain, and at 2r + 2 exact.
     """
-    leaves = len(tree) // 2
+    leaves, stage = len(tree) // 2, np.zeros(len(barred), np.int64)
     for user in range(len(stage)):
         cover.onward[user] = _onward(cover, user)
         cover.onward_round[user] = 0
     for user in range(len(stage)):
-        if cover.onward[user] > 0:
+        if cover.onward[user] > 0 and not barred[user]:
             bound = 1.0 + cover.direct * cover.onward[user]
             for link in range(cover.offsets[user], cover.offsets[user + 1]):
                 bound += cover.weights[link] * cover.onward[cover.listeners[link]]

@@ -36,6 +36,8 @@ class Evidence:
     age: Ints
     """Per act: whole hops from the end of its own to the end of the window."""
     panes: int
+    standing: Ints | None
+    """Per link with a standing follow: how many accounts its listener follows. Else 0."""
 
 
 Masses = Callable[[slice], tuple[Floats, Floats]]
@@ -61,15 +63,18 @@ def _attention(evidence: Evidence) -> Masses:
     paid = _sum_by(evidence.link, len(evidence.listener), column, kinds, worth)
     paid_to_anyone = _sum_by(evidence.listener[evidence.link], evidence.users, column, kinds, worth)
     common_into = np.bincount(evidence.listener, evidence.common, evidence.users)
+    standing = evidence.standing
 
     def masses(links: slice) -> tuple[Floats, Floats]:
         listener, own = evidence.listener[links], paid[links]
         total = paid_to_anyone.take(listener, axis=0)
-        yes, no = np.zeros((2, len(own), kinds + 1))
+        yes, no = np.zeros((2, len(own), kinds + 1 + (standing is not None)))
         yes[:, :kinds] = own / (total + ACTION_PRIOR)
         no[:, :kinds] = PASSIVITY * (total - own) / (total + ACTION_PRIOR)
         share = evidence.common[links] / (common_into[listener] + NEIGHBOUR_PRIOR)
         yes[:, kinds] = np.minimum(1.0, sum(own.T)) * share
+        if standing is not None:
+            yes[:, -1] = (standing[links] > 0) / (standing[links] + ACTION_PRIOR)
         return yes, no
 
     return masses
@@ -79,7 +84,10 @@ def _paper(evidence: Evidence) -> Masses:
     """Scale each plain count between its extremes over all links (eq. 7 and 8)."""
     column, kinds = _columns(evidence.kind)
     counts = _sum_by(evidence.link, len(evidence.listener), column, kinds, None)
-    varying = [values for values in (*counts.T, evidence.common) if values.min() < values.max()]
+    follows = [] if evidence.standing is None else [np.sign(evidence.standing)]
+    varying = [
+        values for values in (*counts.T, evidence.common, *follows) if values.min() < values.max()
+    ]
     lows = np.array([values.min() for values in varying])
     spans = np.array([values.max() for values in varying]) - lows
 

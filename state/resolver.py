@@ -9,6 +9,7 @@ from swaywatch.consumers.batch import UNSCORED, Events
 from swaywatch.consumers.event import ACTION_KINDS, Kind
 from swaywatch.consumers.strings import Strings
 from swaywatch.state.ledger import Entries, Ledger
+from swaywatch.state.membership import Membership
 from swaywatch.state.pane import Acts, Pane, Remarks, Statements, Tally
 from swaywatch.state.windowing import Windowing
 
@@ -20,6 +21,7 @@ class Posts(Entries):
     author: Strings
     positive: Int32s
     negative: Int32s
+    campaigns: Hashes
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ def _kinds(*kinds: Kind) -> Bools:
     return np.isin(np.arange(len(Kind)), kinds)
 
 
-_CAN_BE_ACTED_ON = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION, Kind.REPOST)
+CAN_BE_ACTED_ON = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION, Kind.REPOST)
 _PASSES_ON = _kinds(Kind.REPOST, Kind.LIKE)
 _HAS_OWN_WORDS = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION)
 
@@ -40,8 +42,9 @@ _HAS_OWN_WORDS = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION)
 class Resolver:
     """Holds what outlives a pane and is shared by all campaigns."""
 
-    def __init__(self, windowing: Windowing) -> None:
+    def __init__(self, windowing: Windowing, membership: Membership) -> None:
         self._windowing = windowing
+        self._membership = membership
         self._seen: Ledger[Entries] = Ledger()
         self._tombstones: Ledger[Entries] = Ledger()
         self._forgotten: Ledger[Entries] = Ledger()
@@ -55,7 +58,7 @@ class Resolver:
         same hop whichever arrived first.
         """
         self._expire(number)
-        events = self._without_duplicates(events)
+        events = self._with_campaigns(self._without_duplicates(events))
         tally = Tally(events.time, events.campaigns)
         deletes = events.where(events.kind == Kind.DELETE)
         forgotten = events.actor.take(np.flatnonzero(events.kind == Kind.FORGET))
@@ -86,6 +89,7 @@ class Resolver:
     def _expire(self, number: int) -> None:
         oldest = self._windowing.oldest_pane(number)
         self._seen.expire(oldest)
+        self._membership.expire(oldest)
         self._tombstones.expire(oldest)
         remembered = oldest - self._windowing.post_memory // self._windowing.hop
         self._posts.expire(remembered)
@@ -110,6 +114,16 @@ class Resolver:
         self._seen.add(Entries(events.id[rows], events.time[rows] // self._windowing.hop))
         return events.where(keep)
 
+    def _with_campaigns(self, events: Events) -> Events:
+        membership, inherited = self._membership, np.zeros(len(events), np.uint64)
+        if membership.has_terms and (found := self._posts.find(events.ref)):
+            inherited[found[0]] = found[1].campaigns
+        campaigns = membership.of_threads(events, inherited, _are_posts(events))
+        events = replace(events, campaigns=campaigns)
+        return replace(
+            events, campaigns=membership.of_follows(events, events.time // self._windowing.hop)
+        )
+
     def _withdraw(self, number: int, deletes: Events, forgotten: Strings) -> None:
         self._forgotten.add(Entries(forgotten.hashes(), np.full(len(forgotten), number)))
         if len(deleted := deletes.ref):
@@ -118,7 +132,10 @@ class Resolver:
             # An undated delete may stand far ahead of its target when partitions drift apart.
             lasting = np.maximum(panes, deletes.deadline // self._windowing.hop)
             self._tombstones.add(Entries(deleted, lasting).take(np.argsort(lasting)))
-            self._posts.add(Posts(deleted, panes, Strings.blank(len(deleted)), unscored, unscored))
+            nobody = Strings.blank(len(deleted))
+            self._posts.add(
+                Posts(deleted, panes, nobody, unscored, unscored, np.zeros_like(deleted))
+            )
 
     def _is_forgotten(self, users: Strings) -> Bools:
         if not len(self._forgotten):
@@ -126,12 +143,10 @@ class Resolver:
         return self._forgotten.holds(users.hashes())
 
     def _index_posts(self, events: Events) -> None:
-        rows = np.flatnonzero((events.id != 0) & _CAN_BE_ACTED_ON[events.kind])
+        rows = np.flatnonzero(_are_posts(events))
         panes = events.time[rows] // self._windowing.hop
-        authors = events.actor.take(rows)
-        self._posts.add(
-            Posts(events.id[rows], panes, authors, events.positive[rows], events.negative[rows])
-        )
+        facts = events.positive[rows], events.negative[rows], events.campaigns[rows]
+        self._posts.add(Posts(events.id[rows], panes, events.actor.take(rows), *facts))
 
     def _note_names(self, number: int, events: Events) -> None:
         rows, parts = events.names.unpack()
@@ -173,22 +188,35 @@ class Resolver:
     def _acts(self, events: Events) -> Acts:
         """Return one act on each event's target, and one on each other account that it names."""
         actors, targets = events.actor.hashes(), events.target.hashes()
-        rows = np.flatnonzero((targets != 0) & (targets != actors))
+        rows = np.flatnonzero((targets != 0) & (targets != actors) & (events.kind != Kind.PROFILE))
         # All that a post can do to its target is to address them.
         kinds = np.where(events.kind == Kind.POST, np.uint8(Kind.MENTION), events.kind)
         acts = _acts_of(events, rows, events.target.take(rows), kinds[rows])
 
-        rows, named = events.mentions.unpack()
+        rows, named = mentions_in(events)
         if len(rows):
-            hashes = named.hashes()
-            order = np.lexsort((hashes, rows))
-            rows, hashes = rows[order], hashes[order]
-            keep = starts_run(rows, hashes) & _HAS_OWN_WORDS[events.kind[rows]]
-            keep &= (hashes != 0) & (hashes != actors[rows]) & (hashes != targets[rows])
-            kinds = np.full(np.count_nonzero(keep), Kind.MENTION, np.uint8)
-            acts = Acts.concat([acts, _acts_of(events, rows[keep], named.take(order[keep]), kinds)])
+            kinds = np.full(len(rows), Kind.MENTION, np.uint8)
+            acts = Acts.concat([acts, _acts_of(events, rows, named, kinds)])
             acts = acts.take(np.argsort(acts.time, kind="stable"))
         return acts.where(~self._is_forgotten(acts.influencer))
+
+
+def mentions_in(events: Events) -> tuple[Ints, Strings]:
+    """Return the mentions that count, and their rows: each once, and not the actor or target."""
+    rows, named = events.mentions.unpack()
+    if not len(rows):
+        return rows, named
+    hashes = named.hashes()
+    order = np.lexsort((hashes, rows))
+    rows, hashes = rows[order], hashes[order]
+    keep = starts_run(rows, hashes) & _HAS_OWN_WORDS[events.kind[rows]] & (hashes != 0)
+    keep &= (hashes != events.actor.hashes()[rows]) & (hashes != events.target.hashes()[rows])
+    return rows[keep], named.take(order[keep])
+
+
+def _are_posts(events: Events) -> Bools:
+    are_posts: Bools = (events.id != 0) & CAN_BE_ACTED_ON[events.kind]
+    return are_posts
 
 
 def _acts_of(events: Events, rows: Ints, influencers: Strings, kinds: Bytes) -> Acts:
@@ -230,5 +258,6 @@ def _remarks(events: Events) -> Remarks:
 
 def _content(events: Events) -> list[Hashes | Int32s | Bytes]:
     strings = (events.actor, events.target, events.mentions, events.names)
-    numbers = (events.kind, events.ref, events.positive, events.negative, events.campaigns)
-    return [*(column.hashes() for column in strings), *numbers, events.topics]
+    numbers = (events.kind, events.ref, events.positive, events.negative, events.topics)
+    # Campaigns decide last, so that one's windows do not depend on which others there are.
+    return [events.campaigns, *(column.hashes() for column in strings), *numbers]

@@ -83,6 +83,9 @@ class Snapshot:
     linked_users: int
     events: int
     names: Ledger[Names]
+    barred: Bools | None
+    """The users who may not be seeds."""
+    watched: Bools | None
     forgotten: Strings
     """Accounts erased since the last snapshot, which later output must not mention."""
 

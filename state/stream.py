@@ -4,8 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from swaywatch.consumers.batch import Events, Origin
+from swaywatch.consumers.campaigns import Campaign
 from swaywatch.consumers.times import END_OF_TIME
+from swaywatch.state.accounts import listed
+from swaywatch.state.follows import Follows
 from swaywatch.state.intake import Intake
+from swaywatch.state.membership import Membership
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.resolver import Resolver
 from swaywatch.state.snapshot import Snapshot
@@ -13,22 +17,23 @@ from swaywatch.state.watermarks import Watermarks
 from swaywatch.state.window import Window
 from swaywatch.state.windowing import Windowing
 
-DEFAULT_CAMPAIGN = "default"
-
 
 class Stream:
     def __init__(
         self,
         windowing: Windowing,
+        campaigns: Sequence[Campaign],
         measure: Measure = Measure.ATTENTION,
         opinion: OpinionModel = OpinionModel.BELIEF,
-        campaigns: Sequence[str] = (DEFAULT_CAMPAIGN,),
+        follows: Follows | None = None,
     ) -> None:
         self._windowing = windowing
         self._measure = measure
         self._opinion = opinion
-        self._resolver = Resolver(windowing)
-        self._windows = {name: Window(windowing) for name in campaigns}
+        self._resolver = Resolver(windowing, Membership(campaigns))
+        self._campaigns = campaigns
+        self._follows = follows
+        self._windows = [Window(windowing) for _ in campaigns]
         self._first_time = END_OF_TIME
         self.watermarks = Watermarks(windowing)
         self.intake = Intake(windowing)
@@ -50,7 +55,7 @@ class Stream:
 
     def _close_before(self, limit: int) -> Iterator[Snapshot]:
         while self.intake.first_open_pane < limit:
-            if any(window.events for window in self._windows.values()):
+            if any(window.events for window in self._windows):
                 pane = self.intake.first_open_pane
             else:
                 # Empty windows have nothing to say, however many there are.
@@ -64,23 +69,30 @@ class Stream:
         self._first_time = int(pane.tally.time.min(initial=self._first_time))
         end = self._windowing.end(number)
         start = end - self._windowing.window
-        for index, (campaign, window) in enumerate(self._windows.items()):
+        names = self._resolver.names.frozen()
+        if self._follows:
+            self._follows.withdraw(pane.unfollows)
+        for index, (campaign, window) in enumerate(
+            zip(self._campaigns, self._windows, strict=True)
+        ):
             had_events = window.events > 0
             window.slide(pane.for_campaign(index))
             if had_events or window.events:
                 yield Snapshot(
-                    campaign,
+                    campaign.name,
                     start,
                     end,
                     warming_up=start < self._first_time,
                     partial=partial,
                     measure=self._measure,
                     ids=window.ids,
-                    graph=window.graph(self._measure),
+                    graph=window.graph(self._measure, self._follows),
                     opinions=window.opinions(self._measure, self._opinion),
                     activity=window.activity(partial),
                     linked_users=window.linked_users(),
                     events=window.events,
-                    names=self._resolver.names.frozen(),
+                    names=names,
+                    barred=listed(campaign.exclude_accounts, window.ids, names),
+                    watched=listed(campaign.watch_accounts, window.ids, names),
                     forgotten=pane.forgotten,
                 )

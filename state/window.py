@@ -9,6 +9,7 @@ from swaywatch.consumers.strings import Strings
 from swaywatch.state import pairs
 from swaywatch.state.actions import Actions
 from swaywatch.state.activity import Activity
+from swaywatch.state.follows import Follows
 from swaywatch.state.influence import Evidence, influence
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.neighbours import Neighbours
@@ -65,10 +66,16 @@ class Window:
         if len(pane.unfollows):
             self._unfollow(pane)
 
-    def graph(self, measure: Measure) -> Graph:
+    def graph(self, measure: Measure, follows: Follows | None) -> Graph:
         actions, users = self._actions, len(self.ids)
         opens_link = starts_run(actions.link)
         links = actions.link[opens_link]
+        standing = None
+        if follows:
+            keys = self.ids.hashes()
+            standing = follows.followed_by_listener(
+                keys[pairs.firsts(links)], keys[pairs.seconds(links)]
+            )
         evidence = Evidence(
             users,
             listener=pairs.seconds(links),
@@ -77,6 +84,7 @@ class Window:
             kind=actions.kind,
             age=self._pane - actions.time // self._windowing.hop,
             panes=self._windowing.panes,
+            standing=standing,
         )
         weights = influence(evidence, measure)
         return Graph(pairs.row_offsets(links, users), evidence.listener, weights)

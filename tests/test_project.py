@@ -56,4 +56,5 @@ def test_the_wheel_holds_every_module(tmp_path):
 
 def test_the_manual_lists_every_option():
     manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    assert [name for name in OPTIONS if f"`{flag(name)}" not in manual] == []
+    assert [name for name in OPTIONS if f"`{flag(name)}" not in manual] == ["campaign"]
+    assert "[[campaign]]" in manual

@@ -1,8 +1,9 @@
-"""SNAP's `actor target time` lists, and the Higgs list with its `RT|MT|RE` column."""
+"""SNAP's `actor target time` lists, the Higgs list with its `RT|MT|RE` column, and KONECT's."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from swaywatch.consumers.batch import (
     implausible,
     why_implausible,
 )
+from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import (
     MAX_RECORD_BYTES,
     TOO_LARGE,
@@ -36,15 +38,39 @@ from swaywatch.consumers.times import (
 HIGGS_KINDS = {b"RT": Kind.REPOST, b"RE": Kind.REPLY, b"MT": Kind.MENTION}
 
 
-def read_snap(blocks: Iterable[Block], origin: Origin, kind: Kind) -> Iterator[Batch]:
+def _read_snap(blocks: Iterable[Block], origin: Origin, kind: Kind) -> Iterator[Batch]:
     """Read each row as one event of `kind`. Identical rows are separate events."""
-    return _read(blocks, origin, kind)
+    return _read(blocks, origin, "actor target time", lambda rows: np.full(len(rows.valid), kind))
 
 
-def read_higgs(blocks: Iterable[Block], origin: Origin) -> Iterator[Batch]:
+def _read_konect(blocks: Iterable[Block], origin: Origin, kind: Kind) -> Iterator[Batch]:
+    blocks = iter(blocks)
+    first = next(blocks, Block(1, b"\n"))
+    traits, fields = first.data.partition(b"\n")[0].lstrip(b"%").lower().split(), Fields(first)
+    if b"bip" in traits:
+        raise UsageError(f"{origin} is bipartite: its two columns are not the same users.")
+    if 0 < fields.counts.max(initial=0) < 4:
+        raise UsageError(f"{origin} has no times in a fourth column; `select` reads such graphs.")
+
+    def kinds(rows: _Rows) -> Ints:
+        negative = rows.negative_weights()
+        if b"dynamic" in traits:
+            return np.where(negative, Kind.UNFOLLOW, Kind.FOLLOW)
+        if b"signed" in traits or b"multisigned" in traits:
+            rows.skip(negative, "negative")
+        return np.full(len(negative), kind)
+
+    for batch in _read(chain([first], blocks), origin, "actor target weight time", kinds):
+        yield batch
+        if b"sym" in traits:
+            events = batch.events
+            yield Batch(replace(events, actor=events.target, target=events.actor))
+
+
+def _read_higgs(blocks: Iterable[Block], origin: Origin, _: Kind) -> Iterator[Batch]:
     """Read adjacent rows with the same users and second as one event: RT, else RE, else MT."""
     held = Events.empty()
-    for batch in _read(blocks, origin, None):
+    for batch in _read(blocks, origin, "actor target time RT|MT|RE", _Rows.higgs_kinds):
         rows = Events.concat([held, batch.events])
         starts = np.flatnonzero(starts_run(rows.time, rows.actor.hashes(), rows.target.hashes()))
         # Kinds are numbered in this same order of preference.
@@ -57,21 +83,24 @@ def read_higgs(blocks: Iterable[Block], origin: Origin) -> Iterator[Batch]:
     yield Batch(held)
 
 
-def _read(blocks: Iterable[Block], origin: Origin, kind: Kind | None) -> Iterator[Batch]:
+EDGE_LISTS = {"snap": _read_snap, "higgs": _read_higgs, "konect": _read_konect}
+
+
+def _read(
+    blocks: Iterable[Block], origin: Origin, layout: str, kinds_of: Callable[["_Rows"], Ints]
+) -> Iterator[Batch]:
     earliest = None
     for block in blocks:
-        rows = _Rows(
-            block, "actor target time" if kind is not None else "actor target time RT|MT|RE"
-        )
-        times = rows.times()
+        rows = _Rows(block, layout)
+        times = rows.times(layout.split().index("time"))
         if earliest is None and (dated := times[times != NO_TIME]).size:
             counts_from_zero = np.median(dated) < EARLIEST
             earliest = 0 if counts_from_zero else EARLIEST
         written = now()
         for row in np.flatnonzero(implausible(times, written, earliest or 0)):
             rows.reject(row, why_implausible(int(times[row]), written))
-        kinds = rows.higgs_kinds() if kind is None else np.full(len(times), kind)
-        events = Events.of(times, kinds.astype(np.uint8), rows.ids(0), target=rows.ids(1))
+        actors, targets = rows.ids(0), rows.ids(1)
+        events = Events.of(times, kinds_of(rows).astype(np.uint8), actors, target=targets)
         yield Batch(events.where(rows.valid), rows.rejections(origin), +rows.skipped)
 
 
@@ -109,8 +138,18 @@ class _Rows:
             self.reject(row, cause)
         return ids
 
-    def times(self) -> Ints:
-        cells = self._column(2)
+    def skip(self, rows: Bools, reason: str) -> None:
+        """Call this after the checks that reject."""
+        self.skipped[reason] += int(np.count_nonzero(rows & self.valid))
+        self.valid &= ~rows
+
+    def negative_weights(self) -> Bools:
+        weights = self._column(2)
+        negative: Bools = weights.data[weights.offsets[:-1]] == ord("-")
+        return negative
+
+    def times(self, field: int) -> Ints:
+        cells = self._column(field)
         seconds = cells.whole_numbers()
         times = seconds * SECOND
         others = np.flatnonzero((seconds < 0) | (seconds >= LARGEST_IN_SECONDS))

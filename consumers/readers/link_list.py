@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -29,14 +30,15 @@ def read_link_list(blocks: list[Block], weighted: bool) -> Links:
     if konect and konect[1] == b"bip":
         raise LineError(1, "a bipartite list numbers its two sides apart, so its ids clash")
     sample = _first_lines(blocks)
-    cells = _under_header(blocks, sample)
+    cells, listener = _under_header(blocks, sample) or (None, b"")
     if cells is None:
         separator = separator_of(sample[0].data if sample else b"")
         cells = _without_heading(cells_of(blocks, separator, Columns()))
         _refuse_other_layouts(cells)
     _refuse_rounded_ids(cells)
     _refuse_ids_taken_for_comments(cells, blocks)
-    return links_in(cells, weighted, undirected=bool(konect))
+    by_role = re.search(rb"(?i)follower|listener|actor", listener) is not None
+    return replace(links_in(cells, weighted, undirected=bool(konect)), by_role=by_role)
 
 
 def links_in(cells: Cells, weighted: bool, undirected: bool) -> Links:
@@ -63,8 +65,8 @@ def _first_lines(blocks: list[Block]) -> list[Block]:
     return list(islice(lines, _SAMPLE_LINES))
 
 
-def _under_header(blocks: list[Block], sample: list[Block]) -> Cells | None:
-    """Return the lines below a header that names the columns, if there is one near the top."""
+def _under_header(blocks: list[Block], sample: list[Block]) -> tuple[Cells, bytes] | None:
+    """Return the lines below a header near the top, and its word for the listener."""
     for place, header in enumerate(sample[:_TITLE_LINES]):
         separator = separator_of(header.data)
         names = [name for row in rows_of(header, separator)[1] for name in row]
@@ -87,7 +89,7 @@ def _under_header(blocks: list[Block], sample: list[Block]) -> Cells | None:
         raise LineError(
             cells.line[row], f"it has {cells.width[row]} fields, but the header names {len(names)}"
         )
-    return cells
+    return cells, listener
 
 
 def _without_heading(cells: Cells) -> Cells:

@@ -1,6 +1,5 @@
 """`swaywatch feed`: files into the events topic."""
 
-import json
 import logging
 import time
 from collections.abc import Iterator, Sequence
@@ -9,14 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
 
 from swaywatch.consumers.batch import Batch, Events
 from swaywatch.consumers.broker import Broker, abandon, confirm
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import Kind
 from swaywatch.consumers.lines import STANDARD_INPUT
-from swaywatch.consumers.times import EARLIEST, NO_TIME, SECOND, format_time
+from swaywatch.consumers.passing import records_of
+from swaywatch.consumers.tabulation import Tabulator
+from swaywatch.consumers.times import EARLIEST, NO_TIME, SECOND
 from swaywatch.daemon.inputs import load, nothing_usable, reader_for, total_size
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -33,7 +32,10 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     broker = Broker(settings.brokers())
     total_size(files)
     with closing(_Feeder(broker, settings)) as feeder, broker.failures("take the events"):
-        reader = replace(reader_for(settings, files, None), passing_limit=feeder.largest_record())
+        reader = replace(
+            reader_for(settings, files, None),
+            tabulator=Tabulator(passing_limit=feeder.largest_record()),
+        )
         if list(files) == [STANDARD_INPUT]:
             # A live pipe has no end to wait for, so it goes out in the order it comes.
             for batch in reader.batches(STANDARD_INPUT):
@@ -85,7 +87,9 @@ class _Feeder:
             topic = self._ensure(self.topic)
             stretch = events.take(np.arange(start, min(start + _EVENTS_IN_FLIGHT, len(events))))
             sent: list[Any] = []
-            for event_time, key, value in _records(stretch):
+            for event_time, key, value in zip(
+                stretch.time.tolist(), stretch.actor.cells(), records_of(stretch), strict=True
+            ):
                 self._pace(event_time)
                 sent.append(self._producer.send(topic, value, key or None))
             confirm(self._producer, sent)
@@ -108,19 +112,3 @@ class _Feeder:
                     ensure_outputs(admin, self._settings, "rejected")
             self._made.add(topic)
         return topic
-
-
-def _records(events: Events) -> Iterator[tuple[int, bytes, bytes]]:
-    """Yield each event's time, key and canonical JSON."""
-    kinds = [kind.name.lower() for kind in Kind]
-    columns = events.actor.cells(), events.target.cells(), events.record.cells()
-    for event_time, kind, actor, target, record in zip(
-        events.time.tolist(), events.kind.tolist(), *columns, strict=True
-    ):
-        if not record:
-            fields = {"kind": kinds[kind], "actor": actor, "target": target}
-            record = to_json({"time": format_time(event_time), **fields})
-        elif kind == Kind.DELETE and event_time != NO_TIME:
-            # An undated delete took its time from its place in the file, which is lost here.
-            record = json.dumps(json.loads(record) | {"time": format_time(event_time)}).encode()
-        yield event_time, actor, record.strip()

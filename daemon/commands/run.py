@@ -9,22 +9,25 @@ from dataclasses import dataclass
 from kafka.errors import RetriableError
 
 from swaywatch.consumers.broker import Admin, Broker, Offsets, Topic
+from swaywatch.consumers.campaigns import Matcher
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.kafka import KafkaSource
+from swaywatch.consumers.readers.json_records import JSON_FORMATS, JsonReader
 from swaywatch.consumers.sentiment import TextScorer
+from swaywatch.consumers.tabulation import Tabulator
 from swaywatch.consumers.times import format_duration, format_time
 from swaywatch.daemon.engine import Engine
-from swaywatch.daemon.publisher import Publisher
+from swaywatch.daemon.inputs import standing_follows
+from swaywatch.daemon.publisher import Publishers
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.server import serving
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.starts import starting_offsets
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import stop_on_signals
-from swaywatch.daemon.topics import ensure_outputs
+from swaywatch.daemon.topics import OUTPUTS, ensure_outputs
 from swaywatch.daemon.warm_up import warm_up
 from swaywatch.daemon.windows import windowing_for
-from swaywatch.state.stream import DEFAULT_CAMPAIGN
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +39,11 @@ class _AwaitingInput:
 
 
 def main(settings: Settings) -> None:
-    windowing = windowing_for(settings)
+    if settings.format not in (None, *JSON_FORMATS):
+        raise UsageError(
+            f"Topics hold JSON records, not {settings.format}: `feed` converts such files."
+        )
+    windowing, follows = windowing_for(settings), standing_follows(settings)
     broker, status, stop = Broker(settings.brokers()), Status(), stop_on_signals()
     with ExitStack() as stack:
         with closing(broker.admin()) as admin, broker.failures("set up the topics"):
@@ -55,17 +62,24 @@ def main(settings: Settings) -> None:
             return
 
         ids = {name: topic.id for name, topic in topics.items()}
-        publisher = stack.enter_context(
-            closing(Publisher(broker, settings, DEFAULT_CAMPAIGN, ids, stop))
-        )
+        publisher = stack.enter_context(closing(Publishers(broker, settings, ids, stop)))
         scorekeeper = Scorekeeper(settings.k, status.note_scores)
-        engine = Engine(settings, publisher, status, stop, not settings.until_end, scorekeeper)
+        engine = Engine(
+            settings,
+            publisher,
+            status,
+            stop=stop,
+            live=not settings.until_end,
+            scorekeeper=scorekeeper,
+            follows=follows,
+        )
         stack.enter_context(closing(engine))
         if published := publisher.start():
             engine.resume(published)
             until = format_time(max(each.end for each in published))
             log.info("Windows up to %s are out already; rebuilding.", until)
-        source = KafkaSource(broker, topics, settings.prefix, *offsets, TextScorer())
+        reader = JsonReader(Tabulator(TextScorer(), Matcher(settings.campaign)), settings.format)
+        source = KafkaSource(broker, topics, settings.prefix, *offsets, reader)
         status.connection, status.started = stack.enter_context(closing(source)), True
         window, hop = format_duration(windowing.window), format_duration(windowing.hop)
         log.info("Reading %s in windows of %s, one every %s.", ", ".join(topics), window, hop)
@@ -86,7 +100,7 @@ def _existing_inputs(admin: Admin, settings: Settings) -> dict[str, Topic]:
     names = settings.topics or [settings.topic("events")]
     topics = admin.topics(names)
     for name in names:
-        if name in map(settings.topic, ("seeds", "shifts", "rejected")):
+        if name in map(settings.topic, OUTPUTS):
             raise UsageError(f"The topic {name} is an output, so it cannot be in --topics.")
         if name not in topics and (settings.topics or settings.until_end):
             raise UsageError(f"The topic {name} does not exist on {settings.brokers()}.")

@@ -1,19 +1,20 @@
 import bz2
 import gzip
+import json
 import lzma
 from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from xopen import zstd
 
 from swaywatch.consumers import lines as line_reading
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import Kind
-from swaywatch.consumers.files import FileReader
-from swaywatch.consumers.times import SECOND
 from tests.support.data import DATA, HIGGS
-from tests.support.events import SCORER, T0, event, lines
+from tests.support.events import T0, event, lines
+from tests.support.files import Loaded
 
 FORMS = {
     "events": lines([event(1, "mention", "a", "b"), event(2, "mention", "é", "a")]),
@@ -23,36 +24,10 @@ FORMS = {
 ROWS = [(1, Kind.MENTION, "a", "b"), (2, Kind.MENTION, "é", "a")]
 
 
-class Loaded:
-    def __init__(self, *paths, kind=Kind.MENTION, **options):
-        reports = []
-        reader = FileReader(kinds=dict.fromkeys(map(str, paths), kind), scorer=SCORER, **options)
-        self.events = reader.in_time_order([str(path) for path in paths], reports.append)
-        self.skipped = sum((report.skipped for report in reports), Counter())
-        self.rejected = {
-            each.number: each.cause for report in reports for each in report.rejections
-        }
-
-    @property
-    def rows(self):
-        events = self.events
-        times = (events.time // SECOND - T0).tolist()
-        return list(
-            zip(times, events.kind, events.actor.decode(), events.target.decode(), strict=True)
-        )
-
-
-@pytest.fixture(scope="module")
-def load(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-
-    def load_contents(*contents, **options):
-        paths = [folder / str(number) for number in range(len(contents))]
-        for path, content in zip(paths, contents, strict=True):
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return Loaded(*paths, **options)
-
-    return load_contents
+def zstd_with_a_long_window(data):
+    """Reddit's dumps need 2 GiB, which most readers refuse."""
+    compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    return compressor.compress(data) + compressor.flush()
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -63,6 +38,7 @@ def load(tmp_path_factory):
         pytest.param(gzip.compress, id="gzip"),
         pytest.param(bz2.compress, id="bzip2"),
         pytest.param(lzma.compress, id="xz"),
+        pytest.param(zstd_with_a_long_window, id="zstd"),
         pytest.param(lambda data: b"\xef\xbb\xbf" + data, id="byte-order mark"),
         pytest.param(lambda data: data.replace(b"\n", b"\r\n"), id="CRLF"),
         pytest.param(lambda data: data.replace(b" ", b" \t"), id="tabs"),
@@ -74,6 +50,48 @@ def load(tmp_path_factory):
 def test_a_file_gives_the_same_events_however_it_was_saved(load, form, save):
     loaded = load(save(FORMS[form]))
     assert (loaded.rows, loaded.rejected) == (ROWS, {})
+
+
+@pytest.mark.parametrize("block_bytes", [5, 2**20])
+@pytest.mark.parametrize(
+    "save",
+    [
+        json.dumps,
+        lambda events: "\ufeff" + json.dumps(events, indent=2).replace("\n", "\r\n"),
+        lambda events: "\n".join(json.dumps(each, indent=1) for each in events),
+        lambda events: f"{json.dumps(events[:1])}\n[]\n{json.dumps(events[1:])}\n",
+    ],
+    ids=["array", "indented", "indented objects", "an array for each page"],
+)
+def test_json_need_not_be_in_lines(load, monkeypatch, save, block_bytes):
+    monkeypatch.setattr(line_reading, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(line_reading, "_READ_BYTES", block_bytes + 4)
+    tricky = {"text": '], {"\\', "x": [[], {}]}
+    loaded = load(save([event(1, "mention", "a", "b", **tricky), event(2, "mention", "é", "a")]))
+    assert (loaded.rows, loaded.rejected) == (ROWS, {})
+
+
+@pytest.mark.parametrize("lost", [1, 10])
+def test_an_array_that_is_cut_off_gives_its_whole_records_and_says_so(load, lost):
+    loaded = load(
+        json.dumps([event(1, "mention", "a", "b"), event(2, "mention", "é", "a")])[:-lost]
+    )
+    assert loaded.rows == ROWS[: 2 if lost == 1 else 1]
+    assert "the array is never closed" in loaded.rejected[len(loaded.rows) + 1]
+
+
+@pytest.mark.parametrize(
+    ("traits", "expected"),
+    [
+        ("asym positive", ["mention a b", "mention c d"]),
+        ("asym multisigned", ["mention a b"]),
+        ("asym dynamic", ["follow a b", "unfollow c d"]),
+        ("sym signed", ["mention a b", "mention b a"]),
+    ],
+)
+def test_konect(load, traits, expected):
+    loaded = load(f"% {traits}\n% 2 4 4\na\tb +1 {T0}.5\nc d  -1 {T0 + 1}\n")
+    assert [f"{Kind(kind).name.lower()} {u} {v}" for _, kind, u, v in loaded.rows] == expected
 
 
 def test_files_of_different_formats_are_merged_by_time(load):
@@ -130,10 +148,13 @@ def test_a_truncated_archive_gives_what_is_whole_and_says_where_it_ends(load):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("actor,target\na,b\n", "Cannot tell the format"),
-        (FORMS["snap"].decode().encode("utf-16"), "expected UTF-8"),
+        ("hello\n", "Cannot tell the format"),
+        ("actor,target\na,b\n", "no column for the time among 'actor', 'target'"),
+        (b"PK\x03\x04", "save or unpack it as CSV"),
+        ("% bip unweighted\n1 1 1 5\n", "bipartite"),
+        ("% asym unweighted\n1 2\n", "has no times"),
+        (FORMS["snap"].decode().encode("utf-16"), "is UTF-16"),
         (FORMS["events"].replace(b"\n", b"\r"), "CR alone"),
-        ('[\n  {"kind": "post"}\n]', "one JSON array"),
     ],
 )
 def test_a_file_that_cannot_be_read_by_lines_is_refused_with_the_cause(load, content, cause):

@@ -12,7 +12,7 @@ from swaywatch.consumers.strings import Strings
 from swaywatch.state.ledger import Entries, Ledger
 from swaywatch.state.stream import Stream
 from swaywatch.state.users import GONE, renumber
-from tests.support.events import columns, event, windowing
+from tests.support.events import EVERYTHING, columns, event, windowing
 
 ids = st.builds(
     str.__add__,
@@ -53,7 +53,7 @@ def test_the_ledger_is_a_dict_whose_entries_expire(sizes):
 
 
 def test_memory_is_flat_on_an_endless_stream_of_new_users():
-    stream = Stream(windowing(post_memory=30))
+    stream = Stream(windowing(post_memory=30), EVERYTHING)
 
     def held_after(hops):
         for hop in hops:

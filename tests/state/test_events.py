@@ -1,14 +1,21 @@
 """What each kind of event does to a window, with values worked out by hand."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from swaywatch.consumers.batch import Origin
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.stream import Stream
-from tests.support.events import columns, end_s, event, opinions, snapshots, weights, windowing
+from tests.support.events import (
+    EVERYTHING,
+    columns,
+    end_s,
+    event,
+    opinions,
+    snapshots,
+    weights,
+    windowing,
+)
 
 PLAIN = {"measure": Measure.PAPER, "opinion": OpinionModel.PROBABILITY}
 
@@ -48,7 +55,7 @@ def test_a_gap_of_years_gives_one_empty_window():
 
 
 def test_a_repeated_id_counts_once_while_it_is_in_the_window():
-    stream = Stream(windowing())
+    stream = Stream(windowing(), EVERYTHING)
     copies = [event(time, "like", "a", "b", id="x") for time in (0, 0, 25, 35)]
     outcomes = stream.accept(Origin("test"), columns(copies[:3]), 0.0)
     assert outcomes == {"accepted": 1, "duplicate": 2, "late": 0}
@@ -134,15 +141,3 @@ def test_a_forgotten_account_is_gone_for_good():
     taken = snapshots(events)
     assert ["gone" in each.ids.decode() for each in taken] == [True] + [False] * (len(taken) - 1)
     assert list(weights(taken[-1])) == [("c", "b")]
-
-
-def test_each_campaign_has_a_window_of_its_own():
-    events = columns(
-        [event(0, "like", "a", "b"), event(1, "like", "c", "d"), event(2, "like", "e", "f")]
-    )
-    stream = Stream(windowing(), campaigns=["tea", "coffee"])
-    stream.accept(Origin("test"), replace(events, campaigns=np.array([1, 2, 3], np.uint64)), 0.0)
-    assert {each.campaign: each.ids.decode() for each in stream.finish()} == {
-        "tea": ["a", "b", "e", "f"],
-        "coffee": ["c", "d", "e", "f"],
-    }

@@ -16,6 +16,7 @@ from swaywatch.state.neighbours import Neighbours
 from swaywatch.state.stream import Stream
 from tests.support import reference
 from tests.support.events import (
+    EVERYTHING,
     T0,
     USERS,
     columns,
@@ -67,7 +68,7 @@ def exact(snapshot):
 
 def deliver(partitions, chance, shape):
     """Hand over the partitions in random stretches, closing windows as they fall due."""
-    stream, taken = Stream(shape), []
+    stream, taken = Stream(shape, EVERYTHING), []
     queues = {Origin("topic", number): list(queue) for number, queue in enumerate(partitions)}
     while unfinished := [origin for origin, queue in queues.items() if queue]:
         stream.watermarks.track(unfinished, 0.0)

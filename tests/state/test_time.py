@@ -7,7 +7,7 @@ import pytest
 from swaywatch.consumers.batch import Origin
 from swaywatch.consumers.times import DAY, SECOND
 from swaywatch.state.stream import Stream
-from tests.support.events import T0, columns, end_s, event, windowing
+from tests.support.events import EVERYTHING, T0, columns, end_s, event, windowing
 
 A, B, C = (Origin("topic", number) for number in range(3))
 
@@ -16,7 +16,7 @@ class Topic:
     """Windows of 30 s, one every 10 s, with a grace of 2 s and partitions idle after 60 s."""
 
     def __init__(self, *partitions, **shape):
-        self.stream = Stream(windowing(**{"grace": 2} | shape))
+        self.stream = Stream(windowing(**{"grace": 2} | shape), EVERYTHING)
         self.stream.watermarks.track(partitions, 0.0)
         self.clock = 0.0
         self.closed = {}

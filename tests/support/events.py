@@ -6,15 +6,19 @@ import random
 import numpy as np
 
 from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.readers.canonical import read_canonical
+from swaywatch.consumers.campaigns import Matcher
+from swaywatch.consumers.readers.json_records import JsonReader
 from swaywatch.consumers.sentiment import TextScorer
+from swaywatch.consumers.tabulation import Tabulator
 from swaywatch.consumers.times import SECOND, now
+from swaywatch.daemon.settings import Settings
 from swaywatch.state.stream import Stream
 from swaywatch.state.windowing import Windowing
 from tests.support import reference
 
 T0 = 1_700_006_400  # 2023-11-15T00:00:00Z
 SCORER = TextScorer()
+EVERYTHING = Settings().campaign
 USERS = ["a", "b", "ab", "é", "10", "9", "did:plc:same-start-1", "did:plc:same-start-2"]
 KINDS = [*reference.ACTIONS * 4, *["post", "follow", "unfollow", "delete"] * 3, "forget"]
 
@@ -56,14 +60,15 @@ def lines(events):
     return "".join(json.dumps(each) + "\n" for each in events).encode()
 
 
-def read(records):
+def read(records, campaigns=()):
     raw = [each if isinstance(each, bytes) else json.dumps(each).encode() for each in records]
     numbers = range(1, len(raw) + 1)
-    return read_canonical(raw, Origin("test"), numbers, np.full(len(raw), now()), SCORER)
+    reader = JsonReader(Tabulator(SCORER, Matcher(campaigns)))
+    return reader.read(raw, Origin("test"), numbers, np.full(len(raw), now()))
 
 
-def columns(events):
-    batch = read(events)
+def columns(events, campaigns=()):
+    batch = read(events, campaigns)
     assert not batch.rejections
     return batch.events
 
@@ -72,10 +77,10 @@ def windowing(window=30, hop=10, grace=0, idle=60, post_memory=0):
     return Windowing(*(seconds * SECOND for seconds in (window, hop, grace, idle, post_memory)))
 
 
-def snapshots(events, shape=None, **methods):
+def snapshots(events, shape=None, campaigns=EVERYTHING, **methods):
     """Return every snapshot of a finite stream that is in time order."""
-    stream = Stream(shape or windowing(), **methods)
-    stream.accept(Origin("test"), columns(events), 0.0)
+    stream = Stream(shape or windowing(), campaigns, **methods)
+    stream.accept(Origin("test"), columns(events, campaigns), 0.0)
     return list(stream.finish())
 
 

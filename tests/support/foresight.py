@@ -42,7 +42,7 @@ class PublicStream(NamedTuple):
 
     def windows(self):
         settings, paths = Settings(**self.options), list(map(str, self.files))
-        stream = Stream(windowing_for(settings))
+        stream = Stream(windowing_for(settings), settings.campaign)
         stream.accept(Origin("files"), load(paths, reader_for(settings, paths, SCORER), id), 0.0)
         return list(stream.finish())
 

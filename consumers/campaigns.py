@@ -1,0 +1,67 @@
+"""Campaigns, and which of them a text is about."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Protocol
+
+MAX_CAMPAIGNS = 64
+"""Each has a bit of an event's `campaigns`."""
+
+# Scripts that put no spaces between words: Thai to Myanmar, Khmer, kana and Chinese characters.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"[^\W{_UNSPACED}]"
+
+
+class Campaign(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def terms(self) -> Sequence[str]:
+        """With none, the campaign takes every event."""
+
+    @property
+    def exclude_terms(self) -> Sequence[str]: ...
+
+    @property
+    def exclude_accounts(self) -> Sequence[str]: ...
+
+    @property
+    def watch_accounts(self) -> Sequence[str]: ...
+
+
+class Matcher:
+    def __init__(self, campaigns: Sequence[Campaign] = ()) -> None:
+        self._rules = [
+            (1 << index, _pattern(each.terms), _pattern(each.exclude_terms))
+            for index, each in enumerate(campaigns)
+            if each.terms
+        ]
+
+    def __bool__(self) -> bool:
+        return bool(self._rules)
+
+    def __call__(self, text: str) -> int:
+        """Return a bit for each campaign with a term in the text, and no excluded one."""
+        folded = _fold(text)
+        return sum(
+            bit
+            for bit, wanted, banned in self._rules
+            if wanted.search(folded) and not banned.search(folded)
+        )
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def _pattern(terms: Sequence[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(_whole_words, terms)) or "(?!)")
+
+
+def _whole_words(term: str) -> str:
+    words = [word.removeprefix("#") or word for word in _fold(term).split()]
+    start = rf"(?<!{_LETTER})" if re.match(_LETTER, words[0]) else ""
+    end = rf"(?!{_LETTER})" if re.match(_LETTER, words[-1][-1]) else ""
+    return start + r"\s+#?".join(map(re.escape, words)) + end

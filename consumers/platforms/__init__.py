@@ -1,0 +1,1 @@
+"""Each platform's JSON records as events."""

@@ -1,0 +1,95 @@
+"""A delimited table, from its header to batches."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Ints
+from swaywatch.consumers.batch import Batch, Events, Origin
+from swaywatch.consumers.dates import Order
+from swaywatch.consumers.event import MAX_MENTIONS, Kind, check_event
+from swaywatch.consumers.lines import Block
+from swaywatch.consumers.tables.fields import PlainColumns
+from swaywatch.consumers.tables.header import Header
+from swaywatch.consumers.tables.sheets import Sheet, sheets_of
+from swaywatch.consumers.tables.time_column import TimeColumn
+from swaywatch.consumers.tables.twarc import TwarcColumns, is_twarc
+from swaywatch.consumers.tabulation import Tabulator
+from swaywatch.consumers.times import NO_TIME, now
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    order: Order | None = None
+    zone: tzinfo = UTC
+
+
+def read_table(
+    blocks: Iterable[Block],
+    origin: Origin,
+    header: Header,
+    kind: Kind,
+    options: TableOptions,
+    tabulator: Tabulator,
+) -> Iterator[Batch]:
+    sheets: Iterable[Sheet] = sheets_of(blocks, origin, header)
+    columns: PlainColumns | TwarcColumns | None = None
+    if is_twarc(header) and not options.columns:
+        columns = TwarcColumns(sheets := list(sheets))
+    else:
+        log.info("Reading %s as --columns %s.", origin, header)
+    format_ = "csv" if columns is None else "twarc-csv"
+    yield Batch(
+        Events.empty(), skipped=+Counter(title=header.line - 1), formats=frozenset([format_])
+    )
+
+    clock, waiting = TimeColumn(options.order, options.zone), []
+    for sheet in sheets:
+        if not sheet.kept:
+            yield Batch(Events.empty(), sheet.rejections(), sheet.skipped)
+            continue
+        columns = columns or PlainColumns(sheet, kind)
+        waiting.append((sheet, clock.parse(sheet)))
+        if clock.is_settled:
+            for each, times in waiting:
+                times = clock.parse(each) if times is None else times
+                yield _batch(each, {"time": times, **columns.fields(each)}, tabulator)
+            waiting.clear()
+    if waiting:
+        raise clock.refusal()
+
+
+def _batch(sheet: Sheet, fields: dict[str, Any], tabulator: Tabulator) -> Batch:
+    for row in _doubtful_rows(fields):
+        event: Any = {name: column[row] for name, column in fields.items()}
+        if cause := check_event(
+            event | {"time": None if event["time"] == NO_TIME else event["time"]}
+        ):
+            sheet.reject(row, cause)
+    rows = sheet.sound_rows()
+    if rows is not None:
+        fields = {name: [column[row] for row in rows] for name, column in fields.items()}
+    events, causes = tabulator.events(fields, np.full(len(fields["kind"]), now()))
+    for row, cause in causes.items():
+        sheet.reject(row if rows is None else rows[row], cause)
+    return Batch(events, sheet.rejections(), sheet.skipped)
+
+
+def _doubtful_rows(fields: dict[str, Any]) -> Iterator[int]:
+    """Find, a column at a time, the few rows that need checking one by one."""
+    times: Ints = fields["time"]
+    doubts: list[Iterable[int]] = [np.flatnonzero(times == NO_TIME).tolist()]
+    if b"" in fields["actor"] or Kind.DELETE.value in fields["kind"]:
+        rows = enumerate(zip(fields["actor"], fields["kind"], strict=True))
+        doubts.append(row for row, (actor, kind) in rows if not actor or kind == Kind.DELETE)
+    listed = enumerate(fields.get("mentions", ()))
+    return chain(*doubts, (row for row, users in listed if users and len(users) > MAX_MENTIONS))

@@ -1,0 +1,122 @@
+"""`swaywatch inspect`: what files hold, without selecting anything."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from swaywatch.consumers.arrays import positions_in
+from swaywatch.consumers.batch import Events
+from swaywatch.consumers.event import ACTION_KINDS, Kind, dump_event, parse_event
+from swaywatch.consumers.lines import name_of
+from swaywatch.consumers.passing import records_of
+from swaywatch.consumers.times import NO_TIME, format_time
+from swaywatch.daemon.inputs import nothing_usable, reader_for, total_size
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+from swaywatch.daemon.terminal import printable, progress
+from swaywatch.daemon.windows import fitted_to, flags_of, windowing_for
+from swaywatch.state.resolver import CAN_BE_ACTED_ON, mentions_in
+
+log = logging.getLogger(__name__)
+
+_ROWS_AT_A_TIME = 20_000
+
+
+def main(settings: Settings, files: Sequence[str]) -> None:
+    status, parts, formats = Status(), [], dict.fromkeys(files, frozenset[str]())
+    # Only --json needs the records, and they are kept only where there is no scorer.
+    reader = reader_for(settings, files, None if settings.as_json else lambda *_: None)
+    with progress("Reading", total_size(files)) as advance:
+        for path in files:
+            for batch in replace(reader, on_progress=advance).batches(path):
+                status.count_unusable(batch)
+                parts.append(batch.events)
+                formats[path] |= batch.formats
+    read = Events.concat(parts)
+    events = _with_targets(_first_of_each_id(read))
+    status.count({"accepted": len(events), "duplicate": len(read) - len(events)})
+
+    if settings.as_json:
+        sys.stdout.buffer.writelines(record + b"\n" for record in _canonical(events))
+        log.info(status.summary())
+    else:
+        named = (
+            (name_of(path), ", ".join(sorted(found)) or "empty") for path, found in formats.items()
+        )
+        facts = [
+            *(("file", f"{name} ({found})") for name, found in named),
+            *_facts(events, status, settings),
+        ]
+        for label, fact in facts:
+            print(f"{label:<10}{printable(fact)}")
+    if not len(events):
+        raise nothing_usable(files)
+
+
+def _first_of_each_id(events: Events) -> Events:
+    keep = events.id == 0
+    keep[np.unique(events.id, return_index=True)[1]] = True
+    return events.where(keep)
+
+
+def _with_targets(events: Events) -> Events:
+    """Take each missing target from the post that is referred to, however far apart they are."""
+    posts = events.where((events.id != 0) & CAN_BE_ACTED_ON[events.kind])
+    places, found = positions_in(posts.id, events.ref)
+    rows = np.flatnonzero(found & (events.target.lengths() == 0) & (events.kind < ACTION_KINDS))
+    return replace(events, target=events.target.replace(rows, posts.actor.take(places[rows])))
+
+
+def _canonical(events: Events) -> Iterator[bytes]:
+    for rows in np.array_split(np.arange(len(events)), 1 + len(events) // _ROWS_AT_A_TIME):
+        part = events.take(rows)
+        mentioning, mentioned = mentions_in(part)
+        counted = set(zip(mentioning.tolist(), mentioned.cells(), strict=True))
+        columns = records_of(part), part.record.lengths().tolist(), part.target.cells()
+        for row, (record, was_json, target) in enumerate(zip(*columns, strict=True)):
+            if was_json:
+                event = parse_event(record)
+                named = [
+                    user
+                    for user in dict.fromkeys(event.get("mentions") or ())
+                    if (row, user) in counted
+                ]
+                record = dump_event({**event, "target": target, "mentions": named})
+            yield record
+
+
+def _facts(events: Events, status: Status, settings: Settings) -> Iterator[tuple[str, str]]:
+    yield "records", f"{sum(status.outcomes.values()):,}"
+    kinds = Counter(Kind(kind).name.lower() for kind in events.kind.tolist())
+    yield "events", _breakdown(kinds)
+    left_out = status.skipped + Counter({"duplicate id": status.outcomes["duplicate"]})
+    if left_out:
+        yield "skipped", _breakdown(left_out)
+    if status.causes:
+        yield "rejected", _breakdown(status.causes)
+    if len(times := events.time[events.time != NO_TIME]):
+        yield "span", f"{format_time(int(times.min()))} to {format_time(int(times.max()))}"
+        yield "replay", flags_of(windowing_for(fitted_to(settings, times)))
+
+    actions = events.where(events.kind < Kind.UNFOLLOW)
+    actors, targets = actions.actor.hashes(), actions.target.hashes()
+    on_others = np.count_nonzero((targets != 0) & (targets != actors))
+    on_self, mentions = np.count_nonzero(targets == actors), len(mentions_in(events)[0])
+    unknown = np.count_nonzero((targets == 0) & (actions.kind < ACTION_KINDS))
+    yield "targets", f"{on_others:,} another account, {on_self:,} oneself, {unknown:,} unknown"
+    yield "mentions", f"{mentions:,}"
+    if not on_others + mentions:
+        yield "note", "No event links two accounts, so there can be no seeds."
+    for index, campaign in enumerate(settings.campaign):
+        if campaign.terms:
+            matches = np.count_nonzero(events.campaigns & np.uint64(1 << index))
+            yield "campaign", f"{campaign.name}: {matches:,} texts match"
+
+
+def _breakdown(counts: Counter[str]) -> str:
+    parts = ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
+    return f"{counts.total():,}: {parts}" if counts else "0"

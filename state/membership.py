@@ -1,0 +1,62 @@
+"""Which campaigns an event belongs to, beyond those that its own text matches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Hashes, Ints, positions_in
+from swaywatch.consumers.batch import Events
+from swaywatch.consumers.campaigns import Campaign
+from swaywatch.consumers.event import Kind
+from swaywatch.state.ledger import Entries, Ledger
+
+
+class Membership:
+    def __init__(self, campaigns: Sequence[Campaign]) -> None:
+        bits = {np.uint64(1 << index): each for index, each in enumerate(campaigns)}
+        self._open_to_all = np.uint64(sum(bit for bit, each in bits.items() if not each.terms))
+        # For each campaign with terms, the accounts that have acted or been acted on in it.
+        self._accounts: dict[np.uint64, Ledger[Entries]] = {
+            bit: Ledger() for bit, each in bits.items() if each.terms
+        }
+
+    @property
+    def has_terms(self) -> bool:
+        return bool(self._accounts)
+
+    def expire(self, oldest_pane: int) -> None:
+        for accounts in self._accounts.values():
+            accounts.expire(oldest_pane)
+
+    def of_threads(self, events: Events, from_earlier: Hashes, is_post: Bools) -> Hashes:
+        """Add the campaigns of the post that each acts on, which may be of this same hop."""
+        campaigns = events.campaigns | from_earlier | self._open_to_all
+        if not self.has_terms:
+            return campaigns
+        posts = np.flatnonzero(is_post)
+        places, found = positions_in(events.id[posts], events.ref)
+        parent = np.arange(len(events))
+        parent[found] = posts[places[found]]
+        # Each round looks twice as far up a thread.
+        for _ in range(len(events).bit_length()):
+            campaigns |= campaigns[parent]
+            parent = parent[parent]
+        return campaigns
+
+    def of_follows(self, events: Events, panes: Ints) -> Hashes:
+        """Put each follow in the campaigns that its target is in by some other act."""
+        campaigns = events.campaigns.copy()
+        if not self.has_terms:
+            return campaigns
+        follows = (events.kind == Kind.FOLLOW) | (events.kind == Kind.UNFOLLOW)
+        actors, targets = events.actor.hashes(), events.target.hashes()
+        rows, named = events.mentions.unpack()
+        everyone = np.concatenate([actors, targets, named.hashes()])
+        rows = np.concatenate([*[np.arange(len(events))] * 2, rows])
+        by_pane = np.argsort(panes[rows], kind="stable")
+        everyone, rows = everyone[by_pane], rows[by_pane]
+        for bit, accounts in self._accounts.items():
+            takes_part = (events.campaigns[rows] & bit != 0) & ~follows[rows]
+            accounts.add(Entries(everyone[takes_part], panes[rows[takes_part]]))
+            campaigns[np.flatnonzero(follows)[accounts.holds(targets[follows])]] |= bit
+        return campaigns

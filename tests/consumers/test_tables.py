@@ -1,0 +1,189 @@
+import csv
+import io
+import json
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from swaywatch.consumers import lines as line_reading
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.event import Kind
+from swaywatch.consumers.tables.reader import TableOptions
+from tests.support.events import T0
+
+CLEAN = """\
+time,kind,actor,target
+2023-11-15T00:00:01Z,repost,ann,zoë
+2023-11-15T13:00:00Z,reply,zoë,bo
+"""
+ROWS = [(1, Kind.REPOST, "ann", "zoë"), (13 * 3600, Kind.REPLY, "zoë", "bo")]
+
+
+def dated(first, second):
+    return CLEAN.replace("2023-11-15T00:00:01Z", first).replace("2023-11-15T13:00:00Z", second)
+
+
+@pytest.fixture(params=[9, 2**20], ids=["small blocks", "one block"])
+def any_blocks(request, monkeypatch):
+    monkeypatch.setattr(line_reading, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr(line_reading, "_READ_BYTES", min(request.param, 8192))
+
+
+@pytest.mark.usefixtures("any_blocks")
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        "\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " | "),
+        "sep=,\nKettle export, March\n,,,\n" + CLEAN.replace("\n", "\n,,,\n\n"),
+        CLEAN.replace("time,kind,actor,target", "Created At,TYPE,From,To"),
+        CLEAN.replace("repost", "RT").replace("reply", "Comment"),
+        CLEAN.replace("repost", "Re-Tweet").replace("\n", ",\n"),
+        "\n".join('"' + line.replace(",", '" , "') + '"' for line in CLEAN.splitlines()),
+        "\n".join(CLEAN.splitlines()[index] for index in (0, 2, 0, 1)),
+        CLEAN.replace("ann", "@Ann").replace(",zoë\n", ",@ZOË\n"),
+        dated(f"{T0 + 1}", f"{T0 + 13 * 3600}000"),
+        dated("2023-11-15 00:00:01", "2023/11/15 14:00 +01:00"),
+        dated("11/15/2023 12:00:01 AM", "11/15/23 1:00 PM"),
+        dated("15/11/2023 00:00:01", "15.11.2023 13:00"),
+        dated("Wed Nov 15 00:00:01 +0000 2023", "15-Nov-2023 13:00 UTC"),
+        dated('"November 15th, 2023 at 12:00:01 a.m."', '"Wed, 15 Nov 2023 08:00:00 GMT-5"'),
+        dated("15/11/2023,00:00:01", "15/11/2023,1:00 pm").replace("time,", "date,time,"),
+    ],
+)
+def test_the_same_events_however_the_table_was_saved(load, content):
+    loaded = load(content)
+    assert (loaded.rows, loaded.rejected) == (ROWS, {})
+
+
+@pytest.mark.usefixtures("any_blocks")
+def test_a_later_date_settles_whether_the_day_comes_first(load):
+    rows = load(dated("01/12/2023", "13/12/2023")).rows
+    assert [time / 86_400 for time, *_ in rows] == [16, 28]
+
+
+def test_options_settle_the_order_the_zone_and_the_columns(load):
+    content = dated("01/12/2023 01:00", "02/12/2023 01:00").partition("\n")[2]
+    columns = {"time": "1", "actor": "4", "target": "3"}
+    loaded = load(content, tables=TableOptions(columns, "day-first", ZoneInfo("Europe/Berlin")))
+    assert loaded.rows == [
+        (16 * 86_400, Kind.MENTION, "zoë", "ann"),
+        (17 * 86_400, Kind.MENTION, "bo", "zoë"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (
+            dated("03/04/2026", "05/04/2026"),
+            "line 2: the date '03/04/2026' may .* --dates day-first",
+        ),
+        (dated("13/04/2026", "04/14/2026"), "line 3: .* is month-first, but .* is day-first"),
+        (dated("45245.5", "45245.6"), "a spreadsheet's count of days"),
+        (CLEAN.replace("bo", "1.23457E+18"), "line 3: a spreadsheet has rounded .* as text"),
+        ("user_id,time\n" + "".join(f"11780078132573{n}0000,{T0}\n" for n in "123"), "has rounded"),
+        (CLEAN.encode("cp1252"), "line 2 is not UTF-8: save the file as CSV UTF-8"),
+        (CLEAN.replace("actor", "who"), "no column for the actor among 'time', 'kind', 'who'"),
+    ],
+)
+def test_what_is_ambiguous_is_refused_with_the_fix(load, content, words):
+    with pytest.raises(UsageError, match=words):
+        load(content)
+
+
+@pytest.mark.usefixtures("any_blocks")
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (f"{T0},wink,a,b\n", "kind 'wink' is not one of"),
+        (f"{T0},like,,b\n", "actor is missing"),
+        (",like,a,b\n", "time is missing"),
+        ("2023-02-30 10:00:00,like,a,b\n", "is no real time"),
+        ("2023-11-15 10:00 EST,like,a,b\n", "holds 'est'"),
+        (f"{T0},like,a,b,c\n", "it has 5 fields, but the header has 4"),
+        (f"{T0},like,a", "it has 3 fields"),
+        (
+            f'{T0},like,a,"b\n{T0},like,c,d\n',
+            "quotation mark is not closed where it should be, which loses 2",
+        ),
+        (f"{T0},like,a,{'b' * 513}\n", "longer than 512 bytes"),
+        ("Total: 2,,,\n", "time 'Total: 2'"),
+    ],
+)
+def test_a_bad_row_costs_only_itself(load, row, cause):
+    loaded = load(CLEAN + row)
+    assert (loaded.rows, list(loaded.rejected)) == (ROWS, [4])
+    assert cause in loaded.rejected[4]
+
+
+@pytest.mark.usefixtures("any_blocks")
+def test_text_gives_mentions_and_may_span_lines(load):
+    content = (
+        f'name;date;text;sentiment\nAnn;{T0};"Hi @Bo,\n\n""@bo"" a@b.example @ann";0,5\n;{T0};x;\n'
+    )
+    loaded = load(content, scorer=None)
+    [event] = loaded.records
+    assert (event["kind"], event["actor"], event["mentions"]) == ("post", "ann", ["bo"])
+    assert (event["text"], event["sentiment"]) == ('Hi @Bo,\n\n"@bo" a@b.example @ann', 0.5)
+    assert loaded.rejected == {5: "actor is missing"}
+
+
+def test_opaque_ids_keep_their_case_and_gephis_type_is_no_kind(load):
+    assert load(f"actor,target,time\nUx,uX,{T0}\n").rows == [(0, Kind.MENTION, "Ux", "uX")]
+    gephi = load(f"Source,Target,Type,Timestamp\n1,2,Directed,{T0}\n", kind=Kind.LIKE)
+    assert gephi.rows == [(0, Kind.LIKE, "1", "2")]
+
+
+def test_twarc_csv(load):
+    base = {"created_at": "2023-11-15T00:00:00.000Z", "lang": "en"}
+    rows = [
+        {
+            "id": 1,
+            "author_id": 10,
+            "text": r"@Bo hi\n@Cy @far &amp;",
+            "referenced_tweets.replied_to.id": 7,
+        }
+        | {"in_reply_to_user_id": 20, "entities.mentions": json.dumps(["@Bo", "@Cy", "@far"])},
+        {"id": 2, "author_id": 30, "author.username": "cy", "referenced_tweets.retweeted.id": 1}
+        | {"retweeted_user_id": 10, "entities.mentions": json.dumps([{"username": "x", "id": 5}])},
+    ]
+    writer = csv.DictWriter(text := io.StringIO(), list(base | rows[0] | rows[1]))
+    writer.writeheader()
+    writer.writerows(base | row for row in rows)
+    reply, repost = load(text.getvalue(), scorer=None).records
+    assert (reply["kind"], reply["ref"], reply["target"]) == ("reply", "7", "20")
+    assert (reply["mentions"], reply["text"]) == (["30", "@far"], "@Bo hi\n@Cy @far &")
+    assert (repost["kind"], repost["target"], repost["names"]) == ("repost", "10", {"30": "cy"})
+    assert "mentions" not in repost
+
+
+_CELLS = [
+    "",
+    " ",
+    "a",
+    "@B",
+    "like",
+    "delete",
+    f"{T0}",
+    "1/1/2020",
+    "9:61",
+    "-1",
+    "x\ny",
+    '"',
+    "\0",
+    "NA",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(_CELLS), max_size=8), max_size=12))
+def test_every_row_is_an_event_a_skip_or_a_rejection(load, rows):
+    csv.writer(text := io.StringIO()).writerows(rows)
+    content = "time,actor,kind,target,text,sentiment,ref\n" + text.getvalue()
+    loaded = load(content)
+    assert len(loaded.events) + loaded.skipped.total() + len(loaded.rejected) == len(rows)

@@ -1,0 +1,125 @@
+"""Campaigns, `--follows`, `inspect` and platforms' records, as users meet them."""
+
+import json
+
+import pytest
+
+from tests.support.command import swaywatch
+from tests.support.data import DATA
+from tests.support.events import T0, event, lines
+from tests.support.site import SMALL, chatter, replayed
+
+TABLES = {
+    "tea": '[[campaign]]\nname = "tea"\nterms = ["tea"]\nexclude_accounts = [1]\n',
+    "Café": '[[campaign]]\nName = "Café"\nterms = "coffee, latte"\nwatch-accounts = ["@U2"]\n',
+}
+
+
+def config(folder, *names):
+    path = folder / f"{len(names)}{names[0]}.toml"
+    path.write_text("".join(TABLES[name] for name in names), encoding="utf-8")
+    return "--config", path
+
+
+def test_two_campaigns_in_one_daemon_give_the_sets_of_two_with_one_each(site, tmp_path):
+    words = ["tea", "coffee", "tea or latte", "rain"]
+    events = [each | {"text": words[n % 4]} for n, each in enumerate(chatter(60))]
+    site.selectors = ("--selectors", "celf,forecast")
+    site.feed("-", stdin=lines(events))
+    site.run_to_end(*SMALL, *config(tmp_path, "tea", "Café"))
+    together = site.published()
+    for name in TABLES:
+        apart = replayed(events, *SMALL, *site.selectors, *config(tmp_path, name))
+        assert [each for each in together if json.loads(each)["campaign"] == name] == apart
+        assert len(apart) == 6 * 6
+    seeds = [
+        (each["campaign"], seed) for each in map(json.loads, together) for seed in each["seeds"]
+    ]
+    assert {(name, seed["user"]) for name, seed in seeds if "watched" in seed} == {("Café", "u2")}
+    site.run_to_end(*SMALL, *config(tmp_path, "Café"))
+    assert site.published() == together
+
+
+@pytest.mark.parametrize("way", ["raw", "fed"])
+def test_a_platforms_records_on_kafka_give_the_messages_of_replay(site, needs, way):
+    path = needs(DATA / "payloads" / "twitter-v2" / "flat.jsonl")
+    if way == "fed":
+        site.feed(path)
+    else:
+        site.cluster.create(site.events, 1)
+        site.cluster.send(site.events, path.read_bytes().splitlines()[::-1])
+    site.run_to_end(*SMALL)
+    assert site.published() == swaywatch("replay", path, *SMALL, "--json").stdout.splitlines()
+
+
+@pytest.mark.parametrize(
+    "content", ["fan b\n", "source,target\nfan,b\n", "followed,follower\nb,fan\n"]
+)
+def test_follows_break_a_tie(tmp_path, content):
+    (tmp_path / "follows").write_text(content)
+    events = [event(0, "like", "fan", star) for star in "ab"]
+    [seeds] = replayed(events, "--scenarios", "any", "--follows", tmp_path / "follows")
+    assert [seed["user"] for seed in json.loads(seeds)["seeds"]] == ["b", "a"]
+
+
+def test_inspect_accounts_for_every_record():
+    events = [
+        event(0, "post", "a", id="p", mentions=["b", "b", "a"], extra=1),
+        event(0, "post", "a", id="p"),
+    ]
+    events += [event(9, "RT", "c", ref="p"), event(5, "like", "c", ref="lost"), {"kind": "wink"}]
+    report = swaywatch("inspect", "-", stdin=lines(events) + b"\n").stdout.decode()
+    assert dict(line.split(None, 1) for line in report.splitlines()) == {
+        "file": "standard input (events)",
+        "records": "6",
+        "events": "3: 1 post, 1 repost, 1 like",
+        "skipped": "2: 1 blank, 1 duplicate id",
+        "rejected": "1: 1 kind is not one of repost",
+        "span": "2023-11-15T00:00:00Z to 2023-11-15T00:00:09Z",
+        "replay": "--window 1m --hop 5s",
+        "targets": "1 another account, 0 oneself, 1 unknown",
+        "mentions": "1",
+    }
+    canonical = swaywatch("inspect", "-", "--json", stdin=lines(events)).stdout
+    post, repost, _ = map(json.loads, canonical.splitlines())
+    assert (post["mentions"], repost["target"], "extra" in post) == (["b"], "a", False)
+    assert swaywatch("replay", "-", "--json", stdin=canonical).stdout.splitlines() == replayed(
+        events
+    )
+
+
+def test_replay_shows_the_busiest_window_if_its_own_choice_ends_in_a_lull():
+    events = [*chatter(100), *(event(900, "post", f"late{n}") for n in range(50))]
+    done = swaywatch("replay", "-", "--window", "1m", stdin=lines(events))
+    assert b"50 events, 0 users" in done.stdout
+    done = swaywatch("replay", "-", stdin=lines([*events[:-50], *(event(2000, "post", "x"),) * 50]))
+    assert "so this is the busiest" in done.stderr
+    assert b"2,000 events" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "tables", "words"),
+    [
+        ((), "", "No event links two accounts"),
+        (("--timezone", "Mars"), "", "--timezone 'Mars' invalid timezone"),
+        (("--columns", "who=a"), "", "--columns who"),
+        (("--columns", "actor=absent"), "", "no column named 'absent'"),
+        (("--follows", "missing.txt"), "", "Cannot read missing.txt"),
+        ((), "[[campaign]]\nterms = 'x'", "campaign name is missing"),
+        (
+            (),
+            "[[campaign]]\nname = 'a'\nterm = 'x'",
+            "unknown key 'term'; the nearest known one is 'terms'",
+        ),
+        ((), "[[campaign]]\nname = 'a'\n[[campaign]]\nname = 'a'", "two tables named 'a'"),
+        ((), "[campaign]\nname = 'a/b'", "with no /"),
+        ((), "[[campaign]]\nname = 'a'\nexclude_terms = 'x'", "needs terms"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, options, tables, words):
+    (tmp_path / "config").write_text(tables)
+    table = f"actor,time\na,{T0}\n".encode()
+    done = swaywatch(
+        "replay", "-", *options, "--config", tmp_path / "config", stdin=table, status=2
+    )
+    assert words in done.stderr.splitlines()[-1]
