@@ -16,7 +16,7 @@ from swaywatch.consumers.files import FileReader
 from swaywatch.consumers.tabulation import Tabulator
 from tests.support.data import AIRLINE, DATA, HIGGS, USER_2019, why_absent
 
-_SMALL_BYTES = 4 * 2**20
+_SMALL_BYTES = 2 * 2**20
 _SAMPLES = {
     "events with text": USER_2019,
     "Bluesky": DATA / "payloads" / "bluesky" / "expected_v1.jsonl",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -78,7 +79,7 @@ class Tabulator:
         elif "text" in fields or "sentiment" in fields:
             columns["positive"], columns["negative"] = _opinions(fields, self.scorer)
         if "text" in fields:
-            columns["topics"] = _bits_of(fields["text"], topics_of)
+            columns["topics"] = _bits_of(fields["text"], topics_of, needs="#")
             if self.campaigns:
                 columns["campaigns"] = _bits_of(fields["text"], self.campaigns)
         return Events.of(
@@ -92,8 +93,8 @@ class Tabulator:
         )
 
 
-def _bits_of(texts: Sequence[str | None], bits: Callable[[str], int]) -> Hashes:
-    return np.array([bits(text) if text else 0 for text in texts], np.uint64)
+def _bits_of(texts: Sequence[str | None], bits: Callable[[str], int], needs: str = "") -> Hashes:
+    return np.array([bits(text) if text and needs in text else 0 for text in texts], np.uint64)
 
 
 def _pack_names(names: Mapping[bytes, bytes | None] | None) -> bytes:
@@ -109,8 +110,11 @@ def _opinions(fields: Fields, scorer: Scorer) -> Int32s:
         shares = np.maximum([given, -given], 0)
     if texts := fields.get("text"):
         langs = fields.get("lang") or [None] * len(texts)
-        rows = [row for row in np.flatnonzero(np.isnan(shares[0])).tolist() if texts[row]]
-        scores = [scorer(texts[row], langs[row]) or (np.nan, np.nan) for row in rows]
-        shares[:, rows] = np.array(scores).reshape(-1, 2).T
+        scored = {
+            row: score
+            for row in np.flatnonzero(np.isnan(shares[0])).tolist()
+            if texts[row] and (score := scorer(texts[row], langs[row]))
+        }
+        shares[:, list(scored)] = np.reshape([*chain.from_iterable(scored.values())], (-1, 2)).T
     whole: Int32s = np.nan_to_num(np.rint(shares * WHOLE_SHARE), nan=UNSCORED).astype(np.int32)
     return whole

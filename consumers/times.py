@@ -24,6 +24,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 _LONGEST_TIME = 64
+_from_iso = datetime.fromisoformat
 _NOT_A_TIME = "is neither RFC 3339, such as 2026-07-10T09:25:33Z, nor a Unix time"
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND}
 _NUMBER = re.compile(r"\s*-?[0-9]{1,30}(\.[0-9]*)?\s*")
@@ -37,6 +38,11 @@ def now() -> int:
 def parse_time(value: object) -> int:
     """Read RFC 3339, or Unix seconds, milli-, micro- or nanoseconds. No zone means UTC."""
     if type(value) is str and len(value) <= _LONGEST_TIME:
+        if value[-1:] == "Z":  # The usual form, by the shortest way.
+            try:
+                return round(_from_iso(value).timestamp() * SECOND)
+            except ValueError:
+                pass
         return _from_text(value)
     if type(value) is int or (type(value) is float and math.isfinite(value)):
         return _from_unix(value)

@@ -9,7 +9,7 @@ Outcome = Event | str | ValueError
 """An event, the reason why a record is skipped, or what is wrong with it."""
 
 POST, REPLY, QUOTE, REPOST = (int(Kind[name]) for name in ("POST", "REPLY", "QUOTE", "REPOST"))
-_OPENING_HANDLES = re.compile(r"\s*+(?:@[\w.@-]++(?:\s++|$)){1,100}")
+OPENING_HANDLES = re.compile(r"\s*+(?:@[\w.@-]++(?:\s++|$)){1,100}")
 
 
 def deletion(ref: bytes, actor: bytes | None = None, time: int | None = None) -> Event:
@@ -34,7 +34,7 @@ def add_mentions(
     """
     if event["kind"] == REPOST:
         return
-    opening = event["kind"] == REPLY and _OPENING_HANDLES.match(event.get("text") or "")
+    opening = event["kind"] == REPLY and OPENING_HANDLES.match(event.get("text") or "")
     automatic = [each.split("@")[1] for each in opening[0].lower().split()] if opening else []
     users = []
     for handle, user in named:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import ID_TOO_LONG, MAX_ID_BYTES, Event, Kind, parse_kind, quote
-from swaywatch.consumers.platforms.common import add_mentions, language
+from swaywatch.consumers.event import ID_TOO_LONG, MAX_ID_BYTES, Kind, parse_kind, quote
+from swaywatch.consumers.platforms.common import OPENING_HANDLES, POST, REPLY, language
 from swaywatch.consumers.tables.sheets import Sheet
 
-_MENTION = re.compile(r"(?<![A-Za-z0-9_])@([A-Za-z0-9_]+)")
+_MENTION = re.compile(rb"@(?<!\w@)(\w+)")
 _LISTED = re.compile(r"""[^\s,;|\[\]"']+""")
 _HANDLE = re.compile(r"@?(?!\d+$)[\w.@-]+")
 _ROUNDED = re.compile(r"(?m)^\d(?:[.,]\d+)?[Ee]\+\d\d$")
@@ -58,14 +58,7 @@ class PlainColumns:
         if "sentiment" in places:
             fields["sentiment"] = converted(sheet, places["sentiment"], "sentiment", _sentiment)
         if self._mentions_in_text:
-            rows = zip(
-                fields["kind"],
-                fields["actor"],
-                fields.get("target") or [b""] * len(sheet.kept),
-                fields["text"],
-                strict=True,
-            )
-            fields["mentions"] = [_named_in(*row) if "@" in row[-1] else None for row in rows]
+            fields["mentions"] = _named_in_texts(fields)
         elif "mentions" in places:
             fields["mentions"] = converted(sheet, places["mentions"], "mentions", self._listed)
         if "platform" in places:
@@ -81,12 +74,12 @@ class PlainColumns:
             if None not in given:
                 return given
         else:
-            given = [None] * len(sheet.kept)
+            given = [None] * len(sheet)
         nothing = [b""] * len(given)
-        default, reply, post = int(self._default_kind), int(Kind.REPLY), int(Kind.POST)
+        default = int(self._default_kind)
         rows = zip(given, fields.get("target", nothing), fields.get("ref", nothing), strict=True)
         return [
-            kind if kind is not None else reply if ref else default if target else post
+            kind if kind is not None else REPLY if ref else default if target else POST
             for kind, target, ref in rows
         ]
 
@@ -167,14 +160,18 @@ def _sentiment(cell: str) -> float | None:
     return value
 
 
-def _named_in(kind: int, actor: bytes, target: bytes, text: str) -> list[bytes] | None:
-    event: Event = {"kind": kind, "actor": actor, "target": target, "text": text}
+def _named_in_texts(fields: dict[str, Any]) -> list[list[bytes]]:
+    """A repost's mentions are ignored later, like those of any event."""
+    texts = list(map(bytes.lower, map(str.encode, fields["text"])))
     # With no target, the handles that open a reply are all that says whom it answers.
-    handles = (
-        (handle if target else "", handle.lower().encode()) for handle in _MENTION.findall(text)
-    )
-    add_mentions(event, handles)
-    return event.get("mentions")
+    for row, target in enumerate(fields.get("target", ()) if REPLY in fields["kind"] else ()):
+        if (
+            target
+            and fields["kind"][row] == REPLY
+            and (opening := OPENING_HANDLES.match(fields["text"][row]))
+        ):
+            texts[row] = texts[row][len(opening[0].encode()) :]
+    return list(map(_MENTION.findall, texts))
 
 
 def _qualify(fields: dict[str, Any], prefixes: list[bytes]) -> None:

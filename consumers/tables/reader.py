@@ -54,7 +54,7 @@ def read_table(
 
     clock, waiting = TimeColumn(options.order, options.zone), []
     for sheet in sheets:
-        if not sheet.kept:
+        if not len(sheet):
             yield Batch(Events.empty(), sheet.rejections(), sheet.skipped)
             continue
         columns = columns or PlainColumns(sheet, kind)
@@ -75,12 +75,13 @@ def _batch(sheet: Sheet, fields: dict[str, Any], tabulator: Tabulator) -> Batch:
             event | {"time": None if event["time"] == NO_TIME else event["time"]}
         ):
             sheet.reject(row, cause)
-    rows = sheet.sound_rows()
-    if rows is not None:
-        fields = {name: [column[row] for row in rows] for name, column in fields.items()}
-    events, causes = tabulator.events(fields, np.full(len(fields["kind"]), now()))
+    rows = np.flatnonzero(sheet.sound())
+    if len(rows) < len(sheet):
+        kept = rows.tolist()
+        fields = {name: [column[row] for row in kept] for name, column in fields.items()}
+    events, causes = tabulator.events(fields, np.full(len(rows), now()))
     for row, cause in causes.items():
-        sheet.reject(row if rows is None else rows[row], cause)
+        sheet.reject(rows[row], cause)
     return Batch(events, sheet.rejections(), sheet.skipped)
 
 

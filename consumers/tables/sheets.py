@@ -3,141 +3,173 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from io import StringIO
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 
+import numpy as np
+
+from swaywatch.consumers.arrays import Bools, Ints
 from swaywatch.consumers.batch import Origin, Rejection
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import MAX_RECORD_BYTES, TOO_LARGE
 from swaywatch.consumers.lines import Block
 from swaywatch.consumers.tables.header import Header
 
-_END = "\0"  # Follows the file as a row of its own, unless a quotation mark is still open.
+_END = "\0\0"  # Follows the file, and is read only if a quotation mark is still open.
+_MOST_ROWS = 50_000
 _LIKE_A_TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{10}")
 
 
-@dataclass
 class Sheet:
-    """Rows that were set aside, as skips or rejections, are not in the columns."""
+    """Rows that do not fit the header are skipped or rejected, and are in no column."""
 
-    origin: Origin
-    header: Header
-    first_line: int
-    rows: list[list[str]]
-    kept: Sequence[int] = ()
-    skipped: Counter[str] = field(default_factory=Counter)
-    _causes: dict[int, str] = field(default_factory=dict)
+    def __init__(
+        self, origin: Origin, header: Header, cells: list[str], ends: Ints, lines: Ints
+    ) -> None:
+        """Row i is `cells[ends[i]:ends[i + 1]]`, and starts on line `lines[i]`."""
+        self.origin, self.header = origin, header
+        self._cells = np.fromiter(chain(cells, [""]), object, len(cells) + 1)
+        self._ends, self._lines = ends, lines
+        self._causes: dict[int, str] = {}
+        self._kept = np.arange(len(ends) - 1)
+        self.skipped: Counter[str] = Counter()
+
+    def __len__(self) -> int:
+        return len(self._kept)
 
     def column(self, place: int | None) -> list[str]:
+        """A row that is too short has an empty cell, as some programs trim those off."""
         if place is None:
-            return [""] * len(self.kept)
-        rows = (
-            self.rows if len(self.kept) == len(self.rows) else map(self.rows.__getitem__, self.kept)
-        )
-        return [row[place].strip() for row in rows]
+            return [""] * len(self)
+        places = self._ends[self._kept] + place
+        places[places >= self._ends[self._kept + 1]] = -1
+        return list(map(str.strip, self._cells[places].tolist()))
 
     def reject(self, row: int, cause: str) -> None:
-        self._causes.setdefault(self.kept[row], cause)
+        self._causes.setdefault(int(self._kept[row]), cause)
 
-    def sound_rows(self) -> list[int] | None:
-        """Return the rows that are not rejected, or None if that is all of them."""
-        if not self._causes:
-            return None
-        return [row for row, index in enumerate(self.kept) if index not in self._causes]
+    def sound(self) -> Bools:
+        return ~np.isin(self._kept, list(self._causes))
 
     def place(self, row: int) -> str:
-        return self.origin.place(self._lines[self.kept[row]])
+        return self.origin.place(self._lines[self._kept[row]])
 
     def rejections(self) -> list[Rejection]:
         join = self.header.delimiter.join
         return [
-            Rejection.of(self.origin, self._lines[index], cause, join(self.rows[index]).encode())
-            for index, cause in sorted(self._causes.items())
+            Rejection.of(self.origin, int(self._lines[n]), cause, join(self._row(n)).encode())
+            for n, cause in sorted(self._causes.items())
         ]
 
-    def sort_out(self, spans_lines: bool, cut_short: bool) -> None:
-        """Keep the rows that fit the header. Some programs trim empty cells off their ends."""
+    def sort_out(self, faults: dict[int, str], cut_short: bool) -> None:
+        """`faults` are of rows that could not be split. `cut_short`: the last has no newline."""
         names, actor = self.header.names, self.header.places["actor"]
-        self.kept = range(len(self.rows))
-        if not spans_lines and set(map(len, self.rows)) == {len(names)}:
-            actors = self.column(actor)
-            if "" not in actors and names[actor] not in actors:
-                return
-        kept = []
-        for index, row in enumerate(self.rows):
-            if (
-                len(row) == len(names)
-                and not spans_lines
-                and row[actor].strip() not in ("", names[actor])
-            ):
-                kept.append(index)
+        odd = (np.diff(self._ends) != len(names)) | (np.diff(self._lines) > 1)
+        actors = self._cells[np.minimum(self._ends[:-1] + actor, len(self._cells) - 1)]
+        odd |= (actors == "") | (actors == names[actor])
+        odd[list(faults)] = True
+        for index in np.flatnonzero(odd).tolist():
+            row, is_last = self._row(index), index == len(odd) - 1
+            if index in faults:
+                self._causes[index] = faults[index]
             elif not "".join(row).strip():
                 self.skipped["blank"] += 1
             elif self.header.line and [cell.strip() for cell in row] == names:
                 self.skipped["header"] += 1
-            elif cause := self._fault_in(row, cut_short and index == len(self.rows) - 1):
+            elif cause := self._fault_in(row, cut_short and is_last):
                 self._causes[index] = cause
             else:
-                row += [""] * (len(names) - len(row))
-                kept.append(index)
-        self.kept = kept
+                odd[index] = False
+        self._kept = np.flatnonzero(~odd)
+
+    def _row(self, index: int) -> list[str]:
+        row: list[str] = self._cells[self._ends[index] : self._ends[index + 1]].tolist()
+        return row
 
     def _fault_in(self, row: list[str], cut_short: bool) -> str | None:
-        width, whole = len(self.header.names), "".join(row)
-        swallowed = [
-            line
-            for line in whole.split("\n")[1:]
-            if line.count(self.header.delimiter) >= width - 1 and _LIKE_A_TIME.search(line)
-        ]
-        if swallowed or whole.endswith(f"\n{_END}"):
-            lines = whole.count("\n") + (not whole.endswith(_END))
+        width, lines = len(self.header.names), "".join(row).split("\n")
+        if lines[-1] == _END or any(
+            line.count(self.header.delimiter) >= width - 1 and _LIKE_A_TIME.search(line)
+            for line in lines[1:]
+        ):
+            lost = len(lines) - (lines[-1] == _END)
             return (
-                f"a quotation mark is not closed where it should be, which loses {lines:,} line(s)"
+                f"a quotation mark is not closed where it should be, which loses {lost:,} line(s)"
             )
         if "".join(row[width:]).strip() or (cut_short and len(row) < width):
             return f"it has {len(row)} fields, but the header has {width}"
         return None
 
-    @cached_property
-    def _lines(self) -> list[int]:
-        heights = (1 + "".join(row).count("\n") for row in self.rows)
-        return list(accumulate(heights, initial=self.first_line))
-
 
 def sheets_of(blocks: Iterable[Block], origin: Origin, header: Header) -> Iterator[Sheet]:
     """Yield about a block's rows at a time, so that a live pipe is not kept waiting."""
-    lines_in, cut_short = 0, False
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    blocks = _below(header.line, blocks)
+    for block in blocks:
+        data = block.data
+        if b'"' in data or block.unfinished or data.count(b"\r") != data.count(b"\r\n"):
+            yield from _parsed(block, blocks, origin, header)
+        else:
+            yield _split(block, origin, header)
+
+
+def _below(line: int, blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if (above := line + 1 - block.first_line) > 0:
+            block = replace(block, first_line=line + 1, data=block.data.split(b"\n", above)[-1])
+        if block.data:
+            yield block
+
+
+def _split(block: Block, origin: Origin, header: Header) -> Sheet:
+    """With no quotation marks, each delimiter ends a cell and each line is a row."""
+    data, delimiter = np.frombuffer(block.data, np.uint8), header.delimiter
+    marks = data[(data == ord(delimiter)) | (data == ord("\n"))]
+    ends = np.append(0, np.flatnonzero(marks == ord("\n")) + 1)
+    cells = _decode(block, origin).replace("\n", delimiter).split(delimiter)
+    sheet = Sheet(origin, header, cells, ends, np.arange(len(ends)) + block.first_line)
+    too_large = block.data.index(b"\n") > MAX_RECORD_BYTES
+    sheet.sort_out({0: TOO_LARGE} if too_large else {}, cut_short=False)
+    return sheet
+
+
+def _parsed(
+    block: Block, later: Iterator[Block], origin: Origin, header: Header
+) -> Iterator[Sheet]:
+    """Parse the block, and as many more as it takes for a row and a block to end together."""
+    at_hand, cut_short = 0, False
 
     def texts() -> Iterator[Iterable[str]]:
-        nonlocal lines_in, cut_short
-        for block in blocks:
-            lines_in, cut_short = lines_in + block.data.count(b"\n"), block.unfinished
-            yield StringIO(_decode(block, origin), newline="\n")
+        nonlocal at_hand, cut_short
+        for each in chain([block], later):
+            at_hand, cut_short = at_hand + each.data.count(b"\n"), each.unfinished
+            yield StringIO(_decode(each, origin), newline="\n")
         yield [_END]
 
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    lines = islice(chain.from_iterable(texts()), header.line, None)
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
-    while True:
-        before = header.line + reader.line_num
-        rows: list[list[str]] = []
-        fault = None
+    reader = csv.reader(
+        chain.from_iterable(texts()), delimiter=header.delimiter, skipinitialspace=True
+    )
+    while not 0 < at_hand <= reader.line_num:
+        # One flat list, because a list for each row would keep the garbage collector busy.
+        cells: list[str] = []
+        ends, lines, faults = [0], [reader.line_num], {}
         try:
-            rows.extend(islice(reader, 1))
-            rows.extend(islice(reader, max(lines_in - header.line - reader.line_num, 0)))
+            for row in islice(reader, _MOST_ROWS):
+                cells += row
+                ends.append(len(cells))
+                lines.append(line := reader.line_num)
+                if line >= at_hand:
+                    break
         except csv.Error as error:
-            fault = TOO_LARGE if "limit" in str(error) else "a CR stands outside quotation marks"
-        spans_lines = header.line + reader.line_num - before > len(rows)
-        if not (rows or fault):
-            return
-        sheet = Sheet(origin, header, before + 1, rows[:-1] if rows[-1:] == [[_END]] else rows)
-        sheet.sort_out(spans_lines, cut_short)
-        if fault:
-            sheet.rows.append([])
-            sheet._causes[len(sheet.rows) - 1] = fault
+            faults[len(ends) - 1] = (
+                TOO_LARGE if "limit" in str(error) else "it is cut off, or holds a stray CR"
+            )
+            ends.append(len(cells))
+            lines.append(reader.line_num)
+        sheet = Sheet(origin, header, cells, np.array(ends), np.array(lines) + block.first_line)
+        sheet.sort_out(faults, cut_short and reader.line_num >= at_hand)
         yield sheet
 
 
@@ -145,8 +177,9 @@ def _decode(block: Block, origin: Origin) -> str:
     try:
         return block.data.decode()
     except UnicodeDecodeError as error:
-        if block.unfinished and error.start > len(block.data) - 5:
-            return block.data[: error.start].decode() + "\n"
+        if block.unfinished and error.end == len(block.data) - 1:
+            # Cut off inside a character. A lone CR has the row rejected, and no other.
+            return block.data[: error.start].decode() + "\r-\n"
         line = block.first_line + block.data.count(b"\n", 0, error.start)
         raise UsageError(
             f"{origin.place(line)} is not UTF-8: save the file as CSV UTF-8."

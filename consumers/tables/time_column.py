@@ -1,19 +1,19 @@
 """A table's times. Whether the day or the month comes first is settled for the whole file."""
 
 import re
-from datetime import UTC, tzinfo
+from datetime import tzinfo
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints
+from swaywatch.consumers.arrays import Bytes, Ints, kernel
 from swaywatch.consumers.dates import AmbiguousDateError, Order, parse_date
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import quote
+from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.tables.sheets import Sheet
-from swaywatch.consumers.times import NO_TIME, SECOND
+from swaywatch.consumers.times import LARGEST_IN_SECONDS, NO_TIME, SECOND
 
-_ISO = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?\n)++", re.ASCII)
-_UNIX_SECONDS = re.compile(r"(?:\d{9,10}\n)++", re.ASCII)
+_ZERO, _COLON, _POINT = b"0:."
 _CLOCK_ALONE = re.compile(r"\d\d?:\d\d[^/]{0,20}")
 _SPREADSHEET_DAYS = re.compile(r"[345]\d{4}([.,]\d+)?")
 
@@ -39,41 +39,41 @@ class TimeColumn:
                 f"{day} {cell}" if not cell or _CLOCK_ALONE.fullmatch(cell) else cell
                 for day, cell in days
             ]
-        if (times := self._all_at_once(cells)) is not None:
-            return times
-        times, waiting = np.full(len(cells), NO_TIME), False
-        for row, cell in enumerate(cells):
+        column = Strings.of(list(map(str.encode, cells)))
+        numbers = column.whole_numbers()
+        if (numbers >= 10**8).all():
+            unit = np.searchsorted(LARGEST_IN_SECONDS * np.array([1, 10**3]), numbers, side="right")
+            if numbers.max() < LARGEST_IN_SECONDS * 10**6:
+                numbers *= np.array([SECOND, 1000, 1]).take(unit)
+                return numbers
+        # Dates are slow to read, so each hour is read once.
+        past_the_hour = _take_minutes(column.data, column.offsets)
+        _, firsts, hour_of = np.unique(column.hashes(), return_index=True, return_inverse=True)
+        hours, failed, waiting = np.full(len(firsts), NO_TIME), {}, False
+        for hour in np.argsort(firsts).tolist():
+            row = int(firsts[hour])
             try:
-                times[row] = self._parse(cell, sheet, row) if cell.strip() else NO_TIME
+                if cells[row].strip():
+                    hours[hour] = self._parse(cells[row], sheet, row) - past_the_hour[row]
             except AmbiguousDateError:
                 waiting = True
-                self._undecided = self._undecided or f"{sheet.place(row)}: the date {quote(cell)}"
+                place = f"{sheet.place(row)}: the date {quote(cells[row])}"
+                self._undecided = self._undecided or place
             except UsageError:
                 raise
             except ValueError as error:
-                sheet.reject(row, f"time {quote(cell)} {error}")
+                failed[hour] = error
         if waiting:
             return self.parse(sheet) if self._order else None
-        return times
+        for row in np.flatnonzero(np.isin(hour_of, list(failed))).tolist():
+            sheet.reject(row, f"time {quote(cells[row])} {failed[hour_of[row]]}")
+        return np.where(hours[hour_of] == NO_TIME, NO_TIME, hours[hour_of] + past_the_hour)
 
     def refusal(self) -> UsageError:
         return UsageError(
             f"{self._undecided} may have the day or the month first, and no other date tells: "
             "give --dates day-first or --dates month-first."
         )
-
-    def _all_at_once(self, cells: list[str]) -> Ints | None:
-        joined = "\n".join([*cells, ""])
-        if joined.count("\n") != len(cells):
-            return None
-        if _UNIX_SECONDS.fullmatch(joined):
-            return np.fromiter(map(int, cells), np.int64, len(cells)) * SECOND
-        if self._zone is UTC and _ISO.fullmatch(joined):
-            try:
-                return np.array(joined.replace("Z", "").split("\n")[:-1], "M8[us]").view(np.int64)
-            except ValueError:
-                return None
-        return None
 
     def _parse(self, cell: str, sheet: Sheet, row: int) -> int:
         if _SPREADSHEET_DAYS.fullmatch(cell):
@@ -90,3 +90,25 @@ class TimeColumn:
                 f"{self._order}; write all dates in one way, such as 2026-07-10."
             )
         return time
+
+
+@kernel
+def _take_minutes(data: Bytes, offsets: Ints) -> Ints:
+    """Return what follows the hour of each cell's first clock, and write zeros in its place."""
+    past = np.zeros(len(offsets) - 1, np.int64)
+    for row in range(len(past)):
+        at, end, unit = offsets[row], offsets[row + 1], 60 * SECOND
+        while at < end and data[at] != _COLON:
+            at += 1
+        while unit >= SECOND and at + 2 < end and data[at] == _COLON:
+            tens, ones = np.int64(data[at + 1]) - _ZERO, np.int64(data[at + 2]) - _ZERO
+            if not (0 <= tens < 6 and 0 <= ones < 10):
+                break
+            past[row] += (10 * tens + ones) * unit
+            data[at + 1] = data[at + 2] = _ZERO
+            at, unit = at + 3, unit // 60 if unit > SECOND else SECOND // 10
+        if unit < SECOND and at < end and data[at] == _POINT:
+            while (at := at + 1) < end and _ZERO <= data[at] < _ZERO + 10:
+                past[row] += (np.int64(data[at]) - _ZERO) * unit
+                data[at], unit = _ZERO, unit // 10
+    return past

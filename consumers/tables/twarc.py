@@ -39,7 +39,7 @@ class TwarcColumns:
         self._users = {handle.decode().lower(): user for user, handle in self._handles.items()}
 
     def fields(self, sheet: Sheet) -> dict[str, Any]:
-        places, nothing = sheet.header.places, [()] * len(sheet.kept)
+        places, nothing = sheet.header.places, [()] * len(sheet)
         listed = sheet.header.place_of("entities.mentions")
         named = (
             nothing

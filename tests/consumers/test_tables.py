@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -113,11 +114,12 @@ def test_what_is_ambiguous_is_refused_with_the_fix(load, content, words):
             "quotation mark is not closed where it should be, which loses 2",
         ),
         (f"{T0},like,a,{'b' * 513}\n", "longer than 512 bytes"),
+        (f"{T0},like,a,zoë".encode()[:-1], "it is cut off"),
         ("Total: 2,,,\n", "time 'Total: 2'"),
     ],
 )
 def test_a_bad_row_costs_only_itself(load, row, cause):
-    loaded = load(CLEAN + row)
+    loaded = load(CLEAN.encode() + (row if isinstance(row, bytes) else row.encode()))
     assert (loaded.rows, list(loaded.rejected)) == (ROWS, [4])
     assert cause in loaded.rejected[4]
 
@@ -129,7 +131,11 @@ def test_text_gives_mentions_and_may_span_lines(load):
     )
     loaded = load(content, scorer=None)
     [event] = loaded.records
-    assert (event["kind"], event["actor"], event["mentions"]) == ("post", "ann", ["bo"])
+    assert (event["kind"], event["actor"], event["mentions"]) == (
+        "post",
+        "ann",
+        ["bo", "bo", "ann"],
+    )
     assert (event["text"], event["sentiment"]) == ('Hi @Bo,\n\n"@bo" a@b.example @ann', 0.5)
     assert loaded.rejected == {5: "actor is missing"}
 
@@ -163,6 +169,7 @@ def test_twarc_csv(load):
     assert "mentions" not in repost
 
 
+_SPELLINGS = ["%Y-%m-%dT%H:%M:%S.%f+00:00", "%m/%d/%y %I:%M:%S %p", "%H:%M %d %b %Y", "%FT%T.%f9Z"]
 _CELLS = [
     "",
     " ",
@@ -179,6 +186,16 @@ _CELLS = [
     "\0",
     "NA",
 ]
+
+
+@given(st.lists(st.integers(0, 3 * 3600 * 10**6), min_size=1), st.sampled_from(_SPELLINGS))
+def test_times_that_share_an_hour_keep_their_minutes(load, microseconds, spelling):
+    moments = [datetime.fromtimestamp(T0, UTC) + timedelta(microseconds=n) for n in microseconds]
+    loaded = load("actor;time\n" + "".join(f"a;{each.strftime(spelling)}\n" for each in moments))
+    unit = 1 if "%f" in spelling else 10**6 if "%S" in spelling else 60 * 10**6
+    assert (loaded.events.time - T0 * 10**6).tolist() == sorted(
+        n // unit * unit for n in microseconds
+    )
 
 
 @given(st.lists(st.lists(st.sampled_from(_CELLS), max_size=8), max_size=12))

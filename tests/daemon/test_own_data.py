@@ -65,7 +65,7 @@ def test_follows_break_a_tie(tmp_path, content):
 def test_inspect_accounts_for_every_record():
     events = [
         event(0, "post", "a", id="p", mentions=["b", "b", "a"], extra=1),
-        event(0, "post", "a", id="p"),
+        event(1, "post", "a", id="p"),
     ]
     events += [event(9, "RT", "c", ref="p"), event(5, "like", "c", ref="lost"), {"kind": "wink"}]
     report = swaywatch("inspect", "-", stdin=lines(events) + b"\n").stdout.decode()
