@@ -1,13 +1,16 @@
 """Campaigns, `--follows`, `inspect` and platforms' records, as users meet them."""
 
 import json
+import re
+import sys
+from subprocess import PIPE, Popen
 
 import pytest
 
-from tests.support.command import swaywatch
-from tests.support.data import DATA
+from tests.support.command import COMMAND, swaywatch
+from tests.support.data import DATA, ROOT
 from tests.support.events import T0, event, lines
-from tests.support.site import SMALL, chatter, replayed
+from tests.support.site import BRISK, SMALL, chatter, replayed
 
 TABLES = {
     "tea": '[[campaign]]\nname = "tea"\nterms = ["tea"]\nexclude_accounts = [1]\n',
@@ -60,6 +63,29 @@ def test_follows_break_a_tie(tmp_path, content):
     events = [event(0, "like", "fan", star) for star in "ab"]
     [seeds] = replayed(events, "--scenarios", "any", "--follows", tmp_path / "follows")
     assert [seed["user"] for seed in json.loads(seeds)["seeds"]] == ["b", "a"]
+
+
+def test_a_live_pipe_of_jetstream_reaches_the_manuals_subscriber(site):
+    manual = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")
+    script = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
+    script = script.replace("swaywatch.seeds", site.seeds).replace(
+        "localhost:9092", site.cluster.bootstrap
+    )
+    subject = {"subject": {"uri": "at://did:star/app.bsky.feed.post/1"}}
+    like = {
+        "operation": "create",
+        "collection": "app.bsky.feed.like",
+        "rkey": "k",
+        "record": subject,
+    }
+    with site.daemon(*BRISK), Popen([COMMAND, "feed", "-", *site.kafka], stdin=PIPE) as feed:
+        feed.stdin.write(lines([{"did": "did:fan", "time_us": (T0 + 9) * 10**6, "commit": like}]))
+        feed.stdin.flush()
+        site.published(3)
+    with Popen([sys.executable, "-c", script], stdout=PIPE, text=True) as subscriber:
+        first = subscriber.stdout.readline()
+        subscriber.kill()
+    assert first == "default/celf/any/2023-11-15T00:00:10Z ['did:star']\n"
 
 
 def test_inspect_accounts_for_every_record():
