@@ -9,8 +9,10 @@ MAX_CAMPAIGNS = 64
 """Each has a bit of an event's `campaigns`."""
 
 # Scripts that put no spaces between words: Thai to Myanmar, Khmer, kana and Chinese characters.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"[^\W{_UNSPACED}]"
+# Korean has spaces, but its particles cling to the word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # Accents, and Indic vowel signs.
+_LETTER = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])"
 
 
 class Campaign(Protocol):
@@ -53,7 +55,8 @@ class Matcher:
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    plain = unicodedata.normalize("NFKC", text.replace("™", " ")).casefold()
+    return plain.replace("’", "'").replace("i\u0307", "i")
 
 
 def _pattern(terms: Sequence[str]) -> re.Pattern[str]:
@@ -61,7 +64,7 @@ def _pattern(terms: Sequence[str]) -> re.Pattern[str]:
 
 
 def _whole_words(term: str) -> str:
-    words = [word.removeprefix("#") or word for word in _fold(term).split()]
+    words = [word.removeprefix("#") or word for word in _fold(term).split()] or [term]
     start = rf"(?<!{_LETTER})" if re.match(_LETTER, words[0]) else ""
     end = rf"(?!{_LETTER})" if re.match(_LETTER, words[-1][-1]) else ""
     return start + r"\s+#?".join(map(re.escape, words)) + end

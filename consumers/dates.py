@@ -36,8 +36,11 @@ def parse_spelled_time(value: object) -> int:
 @lru_cache(1024)
 def parse_date(text: str, order: Order | None, zone: tzinfo) -> tuple[int, Order | None]:
     """Return the time and, if this date can be read only one way round, which way that is."""
-    if len(text) > 64:
+    if len(text) > 100:
         raise ValueError(_NOT_A_DATE)
+    if re.fullmatch(r"\d[.,]\d+E\+\d\d", text):
+        raise ValueError("was rounded by a spreadsheet; export times as text")
+    text = re.sub(r"^((?:19|20)\d{6})(\d{4}|\d{6})$", r"\1T\2", text.partition(" (")[0])
     if re.fullmatch(r"(19|20)\d{6}(T\d{4,6}Z?)?", text):
         moment = datetime.fromisoformat(text)
         return microseconds_of(moment.replace(tzinfo=moment.tzinfo or zone)), None
@@ -67,7 +70,9 @@ def _calendar(text: str, order: Order | None) -> tuple[int, int, int, Order | No
     shown: Order | None = None
     for word in words:
         if word not in _MONTH_NUMBERS:
-            raise ValueError(f"holds {word!r}, which is no English month; write a zone as +01:00")
+            raise ValueError(
+                f"holds {word!r}, which is neither an English month nor a zone such as +01:00"
+            )
     if (len(words), len(numbers)) == (1, 2):
         month = _MONTH_NUMBERS[words[0]]
         year, day = map(int, numbers if len(numbers[0]) == 4 else numbers[::-1])
@@ -78,8 +83,7 @@ def _calendar(text: str, order: Order | None) -> tuple[int, int, int, Order | No
     else:
         day, month, year = map(int, numbers)
         shown = "day-first" if day > 12 >= month else "month-first" if month > 12 >= day else None
-        # With dots, the day comes first wherever people write them.
-        order = shown or order or ("day-first" if "." in text or day == month or day > 12 else None)
+        order = shown or order or ("day-first" if day == month or day > 12 else None)
         if order is None:
             raise AmbiguousDateError
         if order == "month-first":

@@ -1,5 +1,6 @@
 """Files as a source: their format, their batches, and their events in time order."""
 
+import logging
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,8 @@ from swaywatch.consumers.tables.header import Header
 from swaywatch.consumers.tables.reader import TableOptions, read_table
 from swaywatch.consumers.tabulation import Tabulator
 from swaywatch.consumers.times import NO_TIME, now
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class FileReader:
             yield Batch(Events.empty(), formats=frozenset([found]))
             yield from EDGE_LISTS[found](blocks, origin, kind)
         else:
+            if self.tables.columns:
+                log.warning("%s is JSON, to which --columns does not apply.", origin)
             reader = JsonReader(self.tabulator, None if found == JSON else found)
             for block in blocks:
                 lines = block.data.split(b"\n")[:-1]

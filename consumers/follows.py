@@ -11,7 +11,7 @@ from swaywatch.consumers.graph_files import read_graph
 def read_follows(path: str, on_progress: Callable[[int], None]) -> tuple[Hashes, Hashes]:
     """Return the hashed ids of those who are followed, and of their followers."""
     links = read_graph(path, weighted=False, on_progress=on_progress)
-    keys = links.ids.hashes()
+    keys = links.ids.handle_hashes()
     first, second = keys[links.influencers], keys[links.listeners]
     if links.undirected:
         return np.concatenate([first, second]), np.concatenate([second, first])

@@ -4,6 +4,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from gzip import GzipFile
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import cast
@@ -92,7 +93,11 @@ def _chunks(raw: BufferedReader) -> Iterator[bytes]:
     parts: list[bytes] = []
     size = 0
     try:
-        stream = cast(BufferedIOBase, xopen(raw, "rb", threads=0))
+        # On a file that is cut off, xopen's quicker gzip reader drops the last whole lines.
+        is_gzip = raw.peek(2).startswith(b"\x1f\x8b")
+        stream = (
+            GzipFile(fileobj=raw) if is_gzip else cast(BufferedIOBase, xopen(raw, "rb", threads=0))
+        )
         while part := stream.read1(_READ_BYTES):
             parts.append(part)
             size += len(part)

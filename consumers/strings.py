@@ -13,6 +13,8 @@ from swaywatch.consumers.arrays import Bytes, Hashes, Ints, kernel, offsets_of
 SEPARATOR = b"\xff"
 """Ends each item of a list packed into one cell. UTF-8 never holds this byte."""
 
+_LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Strings:
@@ -89,6 +91,12 @@ class Strings:
         if len(self.data):
             _hash(self.data, self.offsets, hashes)
         return hashes
+
+    def handle_hashes(self) -> Hashes:
+        """Like `hashes`, but blind to a leading @ and to the case of ASCII letters."""
+        starts, ends = self.offsets[:-1], self.offsets[1:]
+        marked = (np.append(self.data, np.uint8(0))[starts] == ord("@")) & (starts < ends)
+        return Strings.cut(_LOWER_CASE[self.data], starts + marked, ends).hashes()
 
     def whole_numbers(self) -> Ints:
         """Return each row as a number, or -1 where it is not 1 to 18 digits."""

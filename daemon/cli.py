@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -18,7 +19,7 @@ _SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "ls_cli
 _SELECTION = (*_SELECTORS, "scenarios", "opinion")
 _GRAPH = ("undirected", "weighted", "evaluate", "runs", "max_links")
 _ALL_METHODS = {"selectors": "celf,rbneim,ls-clique"}
-_FILES = ("format", "kind", "columns", "dates", "timezone")
+_FILES = ("format", "kind", "columns", "ids", "dates", "timezone")
 _KAFKA = ("bootstrap", "prefix")
 _DAEMON = ("topics", "format", "start", "until_end", "state", "listen", "grace", "idle")
 _FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
@@ -125,6 +126,8 @@ cli = click.version_option(package_name="swaywatch")(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli.main(prog_name="swaywatch", standalone_mode=False)
         sys.stdout.flush()

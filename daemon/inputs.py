@@ -37,7 +37,9 @@ def reader_for(settings: Settings, paths: Sequence[str], scorer: Scorer | None) 
     kinds = [Kind[name.upper()] for name in settings.kind]
     if len(kinds) not in (1, len(paths)):
         raise UsageError(f"--kind names {len(kinds)} kinds: give one, or one for each file.")
-    tables = TableOptions(dict(settings.columns.items()), settings.dates, settings.timezone or UTC)
+    tables = TableOptions(
+        dict(settings.columns.items()), settings.dates, settings.timezone or UTC, settings.ids
+    )
     tabulator = Tabulator(scorer, Matcher(settings.campaign))
     return FileReader(settings.format, dict(zip(paths, cycle(kinds))), tabulator, tables)
 

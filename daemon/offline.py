@@ -71,6 +71,10 @@ def run_offline(
     ):
         engine.run(MemorySource(events, advance))
     log.info(status.summary())
+    if follows and not follows.were_met:
+        log.warning(
+            "No link had a follow from %s: check its ids and their order.", settings.follows
+        )
     for campaign in (each for each in settings.campaign if each.name not in status.linked):
         if campaign.terms:
             log.warning("No event of the campaign %s links two accounts.", campaign.name)

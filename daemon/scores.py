@@ -22,7 +22,7 @@ class Score(NamedTuple):
 
 
 class Scorekeeper:
-    """Only the sets of whole windows count, and only if they were out before the next closed."""
+    """Only the sets of whole windows count, and only if they are noted before the next `advance`."""
 
     def __init__(
         self, k: int, report: Callable[[Sequence[Score]], None], hindsight: bool = False
@@ -61,6 +61,9 @@ class Scorekeeper:
         reached = hop.reached([*seeds, *rivals.values()])
         leaderboard = dict(zip(rivals, reached[len(sets) :], strict=True))
         best = {scenario: hop.best(users, self._k) for scenario, users in candidates.items()}
+        for each, count in zip(sets, reached, strict=False):
+            if each.scenario in best:  # Greedy is not always best, even with hindsight.
+                best[each.scenario] = max(best[each.scenario], count)
         return [
             Score(each, count, leaderboard[each.scenario], best.get(each.scenario))
             for each, count in zip(sets, reached[: len(sets)], strict=True)

@@ -116,6 +116,9 @@ class Settings(SelectionOptions):
         "FIELD=NAME,...",
         "A table's columns, such as actor=from,time=3. Default: by its header.",
     )
+    ids: Word[Literal["handles", "exact"]] | None = option(
+        None, "KIND", "handles or exact: a table's accounts. Default: by its header."
+    )
     dates: Word[Literal["day-first", "month-first"]] | None = option(
         None, "ORDER", "day-first or month-first, where no date in a table tells."
     )

@@ -13,13 +13,15 @@ class Follows:
         order = np.argsort(keys)
         order = order[starts_run(keys[order])]
         self._pairs = keys[order]
+        self.were_met = False
+        """Whether any of them has been on a link."""
         self._stands = np.ones(len(order), np.bool_)
         _, self._follower_of_pair, self._counts = np.unique(
             followers[order], return_inverse=True, return_counts=True
         )
 
     def withdraw(self, unfollows: Acts) -> None:
-        keys = _pair_keys(unfollows.influencer.hashes(), unfollows.listener.hashes())
+        keys = _pair_keys(unfollows.influencer.handle_hashes(), unfollows.listener.handle_hashes())
         places, found = locate(self._pairs, np.unique(keys))
         places = places[found]
         places = places[self._stands[places]]
@@ -33,6 +35,7 @@ class Follows:
         places, found = locate(self._pairs, keys[order])
         places, counts = places[found], np.zeros(len(keys), np.int64)
         counts[order[found]] = self._counts[self._follower_of_pair[places]] * self._stands[places]
+        self.were_met |= bool(found.any())
         return counts
 
 

@@ -72,7 +72,7 @@ class Window:
         links = actions.link[opens_link]
         standing = None
         if follows:
-            keys = self.ids.hashes()
+            keys = self.ids.handle_hashes()
             standing = follows.followed_by_listener(
                 keys[pairs.firsts(links)], keys[pairs.seconds(links)]
             )

@@ -12,6 +12,7 @@ from swaywatch.consumers.event import (
     MAX_RECORD_BYTES,
     check_event,
     parse_event,
+    quote,
     without_half_characters,
 )
 from swaywatch.consumers.platforms import bluesky, mastodon, reddit, twitter_v1, twitter_v2
@@ -114,6 +115,9 @@ class JsonReader:
             return ("blank",), tried
         keys = _keys_of(record)
         shape = next((each for each in self._shapes if each.keys <= keys), self._shapes[0])
+        if keys and shape is _CANONICAL and not keys & {"kind", "actor", "time"}:
+            found = ", ".join(map(quote, sorted(keys)[:8]))
+            return (ValueError(f"it is in no known format; its keys are {found}"),), tried
         if shape is tried or not keys:
             return (error,), tried
         try:

@@ -2,22 +2,24 @@
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.event import quote
 
 HEADER_WITHIN_LINES = 30
+_HANDLES = ("actor", "author", "username", "screenname", "userscreenname", "handle")
 _DELIMITERS = ",;\t|"
 # For each field, its usual headings without their punctuation. The first that is there wins.
 HEADINGS = {
     "actor": "actor actorid authorid userid fromuserid author username screenname userscreenname "
-    "handle user sender from source src name",
+    "handle user sender from name source src",
     "target": "target targetid touserid inreplytouserid recipient receiver to dst "
     "inreplytoscreenname inreplytousername",
-    "time": "time timestamp datetime createdat created createdutc tweetcreated postedat "
-    "publishedat eventtime dateutc timeutc ts date",
+    "time": "time timestamp datetime tweetcreated createdat createdutc postedat publishedat "
+    "eventtime dateutc timeutc ts date created",
     "date": "date day",
     "kind": "kind type action interaction eventtype interactiontype relationship",
     "id": "id eventid tweetid postid statusid messageid commentid",
@@ -47,6 +49,8 @@ class Header:
 
 def find_header(lines: Sequence[str], given: Mapping[str, str]) -> Header | None:
     """Return the first line that has the `given` columns, and those of an actor and a time."""
+    unwanted = {field for field, name in given.items() if not name}
+    given = {field: name for field, name in given.items() if name}
     numbered = bool(given) and all(name.isdecimal() for name in given.values())
     for number, delimiter, names in _splits(lines):
         places = {field: _place(name, names) for field, name in given.items()}
@@ -55,7 +59,7 @@ def find_header(lines: Sequence[str], given: Mapping[str, str]) -> Header | None
         known = {field: place for field, place in places.items() if place is not None}
         if len(known) == len(given):
             has_names = not numbered or not re.search(r"\d", names[known.get("time", 0)])
-            known |= _guess(names, known) if has_names else {}
+            known |= _guess(names, known, unwanted) if has_names else {}
             if known.keys() >= {"actor", "time"}:
                 names = names if has_names else [str(place + 1) for place in range(len(names))]
                 return Header(number - (not has_names), delimiter, names, known)
@@ -64,8 +68,8 @@ def find_header(lines: Sequence[str], given: Mapping[str, str]) -> Header | None
 
 def no_header(lines: Sequence[str], given: Mapping[str, str], name: str) -> UsageError:
     *_, names = max(_splits(lines), key=lambda split: len(split[2]), default=(0, "", []))
-    absent = [repr(each) for each in given.values() if _place(each, names) is None]
-    lacking = {"actor", "time"} - given.keys() - _guess(names, {}).keys()
+    absent = [repr(each) for each in given.values() if each and _place(each, names) is None]
+    lacking = {"actor", "time"} - given.keys() - _guess(names, {}, ()).keys()
     what = f"named {absent[0]}" if absent else f"for the {' or the '.join(sorted(lacking))}"
     return UsageError(
         f"{name} has no column {what} among {', '.join(map(quote, names[:20]))}: name or number "
@@ -87,14 +91,44 @@ def _splits(lines: Sequence[str]) -> list[tuple[int, str, list[str]]]:
     ]
 
 
-def _guess(names: Sequence[str], taken: Mapping[str, int]) -> dict[str, int]:
+def names_ids(heading: str) -> bool:
+    return _letters(heading).endswith("id")
+
+
+def _guess(
+    names: Sequence[str], taken: Mapping[str, int], unwanted: Collection[str]
+) -> dict[str, int]:
+    def options(field: str) -> list[int]:
+        if field in found or field in unwanted:
+            return [found[field]] if field in found else []
+        places = (_place(heading, names) for heading in HEADINGS[field].split())
+        return [place for place in places if place is not None and place not in found.values()]
+
     found = dict(taken)
-    for field, headings in HEADINGS.items():
-        places = (_place(heading, names) for heading in headings.split())
-        free = (place for place in places if place is not None and place not in found.values())
-        if field not in found and (place := next(free, None)) is not None:
-            found[field] = place
+    actors, targets = options("actor"), options("target")
+    if any(_letters(names[place]) in ("target", "dst") for place in targets):
+        actors.sort(key=lambda place: _letters(names[place]) not in ("actor", "source", "src"))
+    # An id at one end and a handle at the other would make two accounts of everyone.
+    ends = [
+        pair for pair in product(actors, targets) if _are_alike(*(names[each] for each in pair))
+    ]
+    if ends:
+        found["actor"], found["target"] = ends[0]
+    elif actors:  # The text may give links, but only between handles.
+        prefers_handles = "target" not in found and options("text") and not options("mentions")
+        found["actor"] = min(
+            actors,
+            key=lambda place: bool(prefers_handles) and _letters(names[place]) not in _HANDLES,
+        )
+    for field in [each for each in HEADINGS if each not in ("actor", "target")]:
+        if places := options(field):
+            found[field] = places[0]
     return found
+
+
+def _are_alike(actor: str, target: str) -> bool:
+    handles = [_letters(each).endswith(("name", "handle")) for each in (actor, target)]
+    return not (any(handles) and (names_ids(actor) or names_ids(target)))
 
 
 def _place(wanted: str, names: Sequence[str]) -> int | None:

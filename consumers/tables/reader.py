@@ -15,9 +15,11 @@ from swaywatch.consumers.batch import Batch, Events, Origin
 from swaywatch.consumers.dates import Order
 from swaywatch.consumers.event import MAX_MENTIONS, Kind, check_event
 from swaywatch.consumers.lines import Block
-from swaywatch.consumers.tables.fields import PlainColumns
+from swaywatch.consumers.tables.accounts import Ids
+from swaywatch.consumers.tables.fields import PlainColumns, sentiment_of
 from swaywatch.consumers.tables.header import Header
-from swaywatch.consumers.tables.sheets import Sheet, sheets_of
+from swaywatch.consumers.tables.sheets import Sheet
+from swaywatch.consumers.tables.splitting import sheets_of
 from swaywatch.consumers.tables.time_column import TimeColumn
 from swaywatch.consumers.tables.twarc import TwarcColumns, is_twarc
 from swaywatch.consumers.tabulation import Tabulator
@@ -31,6 +33,7 @@ class TableOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     order: Order | None = None
     zone: tzinfo = UTC
+    ids: Ids | None = None
 
 
 def read_table(
@@ -43,7 +46,7 @@ def read_table(
 ) -> Iterator[Batch]:
     sheets: Iterable[Sheet] = sheets_of(blocks, origin, header)
     columns: PlainColumns | TwarcColumns | None = None
-    if is_twarc(header) and not options.columns:
+    if is_twarc(header) and "actor" not in options.columns:
         columns = TwarcColumns(sheets := list(sheets))
     else:
         log.info("Reading %s as --columns %s.", origin, header)
@@ -52,20 +55,17 @@ def read_table(
         Events.empty(), skipped=+Counter(title=header.line - 1), formats=frozenset([format_])
     )
 
-    clock, waiting = TimeColumn(options.order, options.zone), []
-    for sheet in sheets:
+    for sheet, times in TimeColumn(options.order, options.zone).parse_all(sheets):
         if not len(sheet):
             yield Batch(Events.empty(), sheet.rejections(), sheet.skipped)
             continue
-        columns = columns or PlainColumns(sheet, kind)
-        waiting.append((sheet, clock.parse(sheet)))
-        if clock.is_settled:
-            for each, times in waiting:
-                times = clock.parse(each) if times is None else times
-                yield _batch(each, {"time": times, **columns.fields(each)}, tabulator)
-            waiting.clear()
-    if waiting:
-        raise clock.refusal()
+        columns = columns or PlainColumns(sheet, kind, options.ids)
+        fields = {"time": times, **columns.fields(sheet)}
+        if "sentiment" in header.places:
+            fields["sentiment"] = sheet.converted(
+                header.places["sentiment"], "sentiment", sentiment_of
+            )
+        yield _batch(sheet, fields, tabulator)
 
 
 def _batch(sheet: Sheet, fields: dict[str, Any], tabulator: Tabulator) -> Batch:

@@ -1,7 +1,9 @@
 """A table's times. Whether the day or the month comes first is settled for the whole file."""
 
 import re
+from collections.abc import Iterable, Iterator
 from datetime import tzinfo
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from swaywatch.consumers.tables.sheets import Sheet
 from swaywatch.consumers.times import LARGEST_IN_SECONDS, NO_TIME, SECOND
 
 _ZERO, _COLON, _POINT = b"0:."
+_DOTTED = re.compile(r"\d\. ?\d\d?\. ?\d")
 _CLOCK_ALONE = re.compile(r"\d\d?:\d\d[^/]{0,20}")
 _SPREADSHEET_DAYS = re.compile(r"[345]\d{4}([.,]\d+)?")
 
@@ -24,12 +27,31 @@ class TimeColumn:
         self._order_from = "--dates"
         self._zone = zone
         self._undecided: str | None = None
+        self._dotted = True
 
-    @property
-    def is_settled(self) -> bool:
-        return self._order is not None or self._undecided is None
+    def parse_all(self, sheets: Iterable[Sheet]) -> Iterator[tuple[Sheet, Ints]]:
+        """Hold sheets back from the first date that could be either way until one that cannot."""
+        waiting: list[Sheet] = []
+        for sheet in sheets:
+            times = self._times(sheet)
+            if times is None or (waiting and self._order is None):
+                waiting.append(sheet)
+                continue
+            yield from self._settled(waiting)
+            waiting = []
+            yield sheet, times
+        if waiting and not self._dotted:
+            raise UsageError(
+                f"{self._undecided} may have the day or the month first, and no other date tells: "
+                "give --dates day-first or --dates month-first."
+            )
+        self._order = "day-first"  # So it is wherever people write dates with dots.
+        yield from self._settled(waiting)
 
-    def parse(self, sheet: Sheet) -> Ints | None:
+    def _settled(self, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Ints]]:
+        return ((sheet, cast(Ints, self._times(sheet))) for sheet in sheets)
+
+    def _times(self, sheet: Sheet) -> Ints | None:
         """Return the times, or None if they must wait for a date that shows the order."""
         places = sheet.header.places
         cells = sheet.column(places["time"])
@@ -41,9 +63,9 @@ class TimeColumn:
             ]
         column = Strings.of(list(map(str.encode, cells)))
         numbers = column.whole_numbers()
-        if (numbers >= 10**8).all():
+        if (numbers >= 10**8).all() and not _is_compact(numbers):
             unit = np.searchsorted(LARGEST_IN_SECONDS * np.array([1, 10**3]), numbers, side="right")
-            if numbers.max() < LARGEST_IN_SECONDS * 10**6:
+            if numbers.max(initial=0) < LARGEST_IN_SECONDS * 10**6:
                 numbers *= np.array([SECOND, 1000, 1]).take(unit)
                 return numbers
         # Dates are slow to read, so each hour is read once.
@@ -57,6 +79,7 @@ class TimeColumn:
                     hours[hour] = self._parse(cells[row], sheet, row) - past_the_hour[row]
             except AmbiguousDateError:
                 waiting = True
+                self._dotted &= _DOTTED.search(cells[row]) is not None
                 place = f"{sheet.place(row)}: the date {quote(cells[row])}"
                 self._undecided = self._undecided or place
             except UsageError:
@@ -64,16 +87,10 @@ class TimeColumn:
             except ValueError as error:
                 failed[hour] = error
         if waiting:
-            return self.parse(sheet) if self._order else None
+            return self._times(sheet) if self._order else None
         for row in np.flatnonzero(np.isin(hour_of, list(failed))).tolist():
             sheet.reject(row, f"time {quote(cells[row])} {failed[hour_of[row]]}")
         return np.where(hours[hour_of] == NO_TIME, NO_TIME, hours[hour_of] + past_the_hour)
-
-    def refusal(self) -> UsageError:
-        return UsageError(
-            f"{self._undecided} may have the day or the month first, and no other date tells: "
-            "give --dates day-first or --dates month-first."
-        )
 
     def _parse(self, cell: str, sheet: Sheet, row: int) -> int:
         if _SPREADSHEET_DAYS.fullmatch(cell):
@@ -90,6 +107,11 @@ class TimeColumn:
                 f"{self._order}; write all dates in one way, such as 2026-07-10."
             )
         return time
+
+
+def _is_compact(numbers: Ints) -> bool:
+    """202403141000 is a date, since as milliseconds it would be before 1990."""
+    return bool(np.isin(np.log10(numbers).astype(int), (11, 13)).any())
 
 
 @kernel

@@ -7,8 +7,8 @@ from typing import Any
 
 from swaywatch.consumers.event import Event
 from swaywatch.consumers.platforms.common import POST, QUOTE, REPLY, REPOST, add_mentions, language
-from swaywatch.consumers.tables.fields import converted, id_column
 from swaywatch.consumers.tables.header import Header
+from swaywatch.consumers.tables.ids import id_column
 from swaywatch.consumers.tables.sheets import Sheet
 
 # Each kind's column of the tweet referred to, and the start of its author's two columns.
@@ -42,9 +42,7 @@ class TwarcColumns:
         places, nothing = sheet.header.places, [()] * len(sheet)
         listed = sheet.header.place_of("entities.mentions")
         named = (
-            nothing
-            if listed is None
-            else converted(sheet, listed, "entities.mentions", self._named)
+            nothing if listed is None else sheet.converted(listed, "entities.mentions", self._named)
         )
         referred = {
             kind: (_ids(sheet, column), _ids(sheet, f"{user}_id"))

@@ -15,8 +15,12 @@ from swaywatch.selection.choices import SelectorName
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:
-    if settings.chart and not os.access(settings.chart.parent, os.W_OK):
-        raise UsageError(f"Cannot write {settings.chart}: its folder is missing or read-only.")
+    if settings.chart and (
+        settings.chart.is_dir() or not os.access(settings.chart.parent, os.W_OK)
+    ):
+        raise UsageError(
+            f"Cannot write {settings.chart}: its folder is missing or read-only, or it is one."
+        )
     status, marks = Status(), Marks()
     events, settings = load_files(files, settings, status)
     selectors = list(dict.fromkeys([*settings.selectors, SelectorName.LEADERBOARD]))

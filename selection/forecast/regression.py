@@ -8,7 +8,8 @@ import numpy as np
 
 from swaywatch.consumers.arrays import Floats, Vectors
 
-_MEMORY = 0.97  # What is left of earlier lessons after each new one.
+_MEMORY = 0.97  # What is left of earlier lessons after a full new one...
+_FULL_LESSON = 100  # ...which has this many events. A quiet hop replaces less.
 _PULL_TO_PRIOR = 3.0
 _NEWTON_STEPS = 3
 _LONGEST_STEP = 0.7  # In the log of a typical rate.
@@ -37,7 +38,7 @@ class Regression:
         if not counts.any():
             return self
         features, weights = lesson.astype(np.float64), self.weights
-        earlier = _MEMORY * self.precision
+        earlier = _MEMORY ** min(counts.sum() / _FULL_LESSON, 1) * self.precision
         ridge = _PULL_TO_PRIOR * np.eye(len(weights))
         for _ in range(_NEWTON_STEPS):
             expected = np.exp(features @ weights + _level(features @ weights, counts))

@@ -32,6 +32,7 @@ _BATCH = 128
 _FEWEST_REVISED = 2048
 _KEPT = 16_000
 _PAIRS_AT_A_TIME = 4096
+_RAREST = 1e-6  # Strangers are never ruled out, so that a set does not end early.
 _MEMORY = 0.95
 _PROOF = 3.0  # In standard deviations.
 
@@ -138,27 +139,34 @@ class Predictor(NamedTuple):
     def taught(
         self, outlook: Outlook, sequel: Sequel, options: LsCliqueOptions, chance: Generator
     ) -> Predictor:
-        network, training, linked = _network(options), self.training, outlook.linked_in(sequel)
-        lesson = outlook.lesson(linked, chance)
-        ranks = (rankdata(network.logits(training.weights, lesson.batch()[0])) - 0.5) / len(lesson)
-        news = (
-            (ranks - 0.5) @ lesson.linked * bool(training.steps),
-            np.bincount(outlook.group[linked], minlength=len(GROUPS)),
-            np.bincount(outlook.group[~linked], minlength=len(GROUPS)),
-            np.count_nonzero(outlook.newcomers()[sequel.influencer]) - linked.sum(),
-            outlook.newcomers().sum(),
+        linked, newcomers = outlook.linked_in(sequel), outlook.newcomers()
+        lesson = outlook.lesson(linked, chance) if linked.any() else None
+        news = Record(
+            np.array([self._caught(lesson, options) if lesson and self.training.steps else 0]),
+            sums_by(outlook.group, linked, len(GROUPS)),
+            sums_by(outlook.group, ~linked, len(GROUPS)),
+            np.array([np.count_nonzero(newcomers[sequel.influencer]) - linked.sum()]),
+            np.array([newcomers.sum()]),
         )
-        record = Record(
-            *(_MEMORY * old + new for old, new in zip(astuple(self.record), news, strict=True))
-        )
+        sums = zip(astuple(self.record), astuple(news), strict=True)
+        informed = self._replace(record=Record(*(_MEMORY * old + new for old, new in sums)))
+        # A hop without a link would only push the links out of the examples.
+        return informed._trained(lesson, options, chance) if lesson else informed
 
+    def _caught(self, lesson: Lesson, options: LsCliqueOptions) -> float:
+        logits = _network(options).logits(self.training.weights, lesson.batch()[0])
+        return float(((rankdata(logits) - 0.5) / len(lesson) - 0.5) @ lesson.linked)
+
+    def _trained(self, lesson: Lesson, options: LsCliqueOptions, chance: Generator) -> Predictor:
+        network, training = _network(options), self.training
         revised = chance.permutation(len(self.examples))[: max(len(lesson), _FEWEST_REVISED)]
         course = Lesson.concat([lesson, self.examples.take(revised)])
         for rows in np.array_split(chance.permutation(len(course)), 1 + len(course) // _BATCH):
             gradient = network.gradient(training.weights, *course.take(rows).batch())
             training = training.after(gradient, options.learning_rate)
         examples = Lesson.concat([self.examples, lesson])
-        return Predictor(training, record, examples.take(chance.permutation(len(examples))[:_KEPT]))
+        examples = examples.take(chance.permutation(len(examples))[:_KEPT])
+        return self._replace(training=training, examples=examples)
 
     def chances(self, outlook: Outlook, options: LsCliqueOptions) -> Floats:
         network, weights = _network(options), self.training.weights
@@ -174,7 +182,7 @@ class Predictor(NamedTuple):
     def unforeseen(self, outlook: Outlook) -> Floats:
         """Return how many will act on each user without being a candidate, strangers above all."""
         rate = self.record.unforeseen.item() / self.record.newcomers.item()
-        return rate * outlook.newcomers()
+        return max(rate, _RAREST) * outlook.newcomers()
 
 
 def _network(options: LsCliqueOptions) -> Lstm:

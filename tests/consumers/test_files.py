@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+import zlib
 from collections import Counter
 
 import pytest
@@ -140,7 +141,9 @@ def test_a_line_past_the_size_limit_costs_only_itself(load, form):
 def test_a_truncated_archive_gives_what_is_whole_and_says_where_it_ends(load):
     archive = gzip.compress("".join(f"a{n} b {T0 + n}\n" for n in range(50_000)).encode())
     loaded = load(archive[: len(archive) // 2])
-    assert len(loaded.rows) > 20_000
+    assert len(loaded.rows) == zlib.decompressobj(31).decompress(
+        archive[: len(archive) // 2]
+    ).count(b"\n")
     assert [row[0] for row in loaded.rows] == list(range(len(loaded.rows)))
     assert "cut off" in loaded.rejected[len(loaded.rows) + 1]
 

@@ -51,6 +51,10 @@ def any_blocks(request, monkeypatch):
         dated(f"{T0 + 1}", f"{T0 + 13 * 3600}000"),
         dated("2023-11-15 00:00:01", "2023/11/15 14:00 +01:00"),
         dated("11/15/2023 12:00:01 AM", "11/15/23 1:00 PM"),
+        dated("20231115000001", "202311151300"),
+        dated(
+            "Wed Nov 15 2023 01:00:01 GMT+0100 (Central European Standard Time)", "20231115T1300Z"
+        ),
         dated("15/11/2023 00:00:01", "15.11.2023 13:00"),
         dated("Wed Nov 15 00:00:01 +0000 2023", "15-Nov-2023 13:00 UTC"),
         dated('"November 15th, 2023 at 12:00:01 a.m."', '"Wed, 15 Nov 2023 08:00:00 GMT-5"'),
@@ -109,10 +113,7 @@ def test_what_is_ambiguous_is_refused_with_the_fix(load, content, words):
         ("2023-11-15 10:00 EST,like,a,b\n", "holds 'est'"),
         (f"{T0},like,a,b,c\n", "it has 5 fields, but the header has 4"),
         (f"{T0},like,a", "it has 3 fields"),
-        (
-            f'{T0},like,a,"b\n{T0},like,c,d\n',
-            "quotation mark is not closed where it should be, which loses 2",
-        ),
+        (f'{T0},like,a,"b\n', "opens a quotation mark and does not close it"),
         (f"{T0},like,a,{'b' * 513}\n", "longer than 512 bytes"),
         (f"{T0},like,a,zoë".encode()[:-1], "it is cut off"),
         ("Total: 2,,,\n", "time 'Total: 2'"),
@@ -138,6 +139,63 @@ def test_text_gives_mentions_and_may_span_lines(load):
     )
     assert (event["text"], event["sentiment"]) == ('Hi @Bo,\n\n"@bo" a@b.example @ann', 0.5)
     assert loaded.rejected == {5: "actor is missing"}
+
+
+@pytest.mark.usefixtures("any_blocks")
+@pytest.mark.parametrize("closed_later", ["", '"'])
+def test_a_stray_quotation_mark_loses_only_its_line(load, closed_later):
+    rows = ['a,{},"Hello', "b,{},fine", f"c,{{}},{closed_later}ok{closed_later}"]
+    loaded = load("actor,time,text\n" + "\n".join(row.format("14 Mar 2024 10:00") for row in rows))
+    assert ([row[2] for row in loaded.rows], list(loaded.rejected)) == (["b", "c"], [2])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "expected"),
+    [
+        ("user_id,in_reply_to_user_id", "1,2.0", {"kind": "reply", "target": "2"}),
+        (
+            "user_id,screen_name,in_reply_to_screen_name",
+            "1,Ann,Bo",
+            {"actor": "ann", "target": "bo"},
+        ),
+        ("username,text,in_reply_to_user_id", "ann,@bo hi,2", {"target": None, "mentions": ["bo"]}),
+        ("author_id,author,text", "1,ann,hi @bo", {"actor": "ann", "mentions": ["bo"]}),
+        ("source,name", "Twitter for iPhone,ann", {"actor": "ann"}),
+        ("source,target,name", "a,b,an edge", {"actor": "a"}),
+        ("user,text", "a.example,hi @b.example.", {"mentions": ["b.example"]}),
+        ("user,mentions", """a,"[{'screen_name': 'Bo', 'id': '8'}]\"""", {"mentions": ["bo"]}),
+        ("user,text", 'a,"Thanks!\n@b, @c, 1768212345678901248"', {"mentions": ["b", "c"]}),
+        ("id,author,parent_id", "x,a,t1_y", {"kind": "reply", "id": "x", "ref": "y"}),
+    ],
+)
+def test_columns_as_real_exports_have_them(load, header, row, expected):
+    [event] = load(f"created_at,{header}\n{T0},{row}\n", scorer=None).records
+    assert {name: event.get(name) for name in expected} == expected
+
+
+def test_rows_that_share_a_posts_id_are_duplicates_only_if_they_share_the_link(load):
+    content = "source,target,tweet_id,type,time\n" + "".join(
+        f"a,{to},1,photo,{T0}\n" for to in "bcc"
+    )
+    first, second, third = load(content, tables=TableOptions({"kind": ""})).events.id
+    assert first != second == third
+
+
+def test_handles_that_show_late_are_not_read_in_two_ways(load, monkeypatch):
+    monkeypatch.setattr(line_reading, "BLOCK_BYTES", 9)
+    monkeypatch.setattr(line_reading, "_READ_BYTES", 9)
+    content = f"actor,target,time\nBo,Ann,{T0}\ncy,@ann,{T0}\n[deleted],ann,{T0}\n"
+    with pytest.raises(UsageError, match="give --ids handles or --ids exact"):
+        load(content)
+    loaded = load(content, tables=TableOptions(ids="handles"))
+    assert ([row[3] for row in loaded.rows], loaded.skipped) == (["ann"] * 2, {"deleted author": 1})
+
+
+@pytest.mark.usefixtures("any_blocks")
+@pytest.mark.parametrize(("other", "month"), [("04.04.2024", 4), ("03.14.2024", 3)])
+def test_with_dots_the_day_is_first_unless_another_date_says_otherwise(load, other, month):
+    first, _ = load(dated("03.04.2024", other), scorer=None).records
+    assert first["time"] == f"2024-0{month}-0{7 - month}T00:00:00Z"
 
 
 def test_opaque_ids_keep_their_case_and_gephis_type_is_no_kind(load):

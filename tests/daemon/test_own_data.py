@@ -56,7 +56,7 @@ def test_a_platforms_records_on_kafka_give_the_messages_of_replay(site, needs, w
 
 
 @pytest.mark.parametrize(
-    "content", ["fan b\n", "source,target\nfan,b\n", "followed,follower\nb,fan\n"]
+    "content", ["@Fan B\n", "source,target\nfan,b\n", "followed,follower\nb,fan\n"]
 )
 def test_follows_break_a_tie(tmp_path, content):
     (tmp_path / "follows").write_text(content)

@@ -24,7 +24,9 @@ from tests.support.events import (
     windowing,
 )
 
-TEA = Campaign(name="tea", terms=["tea", "#Earl Grey", "c++", "茶"], exclude_terms=["tea party"])
+TEA = Campaign(
+    name="tea", terms=["tea", "#Earl Grey", "c++", "茶", "राम"], exclude_terms=["tea party"]
+)
 COFFEE = Campaign(name="coffee", terms="coffee, straße")
 
 
@@ -38,6 +40,9 @@ COFFEE = Campaign(name="coffee", terms="coffee, straße")
         ("我喜欢茶叶", 1),
         ("ＴＥＡを飲む", 1),
         ("STRASSE", 2),
+        ("Tea™", 1),
+        ("राम", 1),
+        ("रामायण", 0),
         ("team steam tea_cup teaé", 0),
         ("tea at the Tea  Party, with coffee", 2),
     ],
