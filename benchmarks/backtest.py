@@ -2,8 +2,14 @@
 
 import json
 import time
+from itertools import pairwise
 from statistics import geometric_mean
 
+import numpy as np
+
+from swaywatch.selection.hindsight import LastHop
+from swaywatch.selection.history import History, Tallies
+from swaywatch.state import pairs
 from tests.support.command import swaywatch
 from tests.support.foresight import STREAMS, average_precisions
 
@@ -15,7 +21,7 @@ def main():
     for name in STREAMS.keys() - streams.keys():
         print(f"Skipped {name}: {STREAMS[name].why_absent()}")
     ratios = []
-    print("| stream |", " | ".join(_SELECTORS), "| hindsight | seconds |")
+    print("| stream |", " | ".join(_SELECTORS), "| fading count | hindsight | seconds |")
     for name, stream in streams.items():
         began = time.perf_counter()
         done = swaywatch("backtest", *stream.arguments(), "--scenarios", "any", "--json")
@@ -26,6 +32,7 @@ def main():
             for each in _SELECTORS
         ]
         hindsight = verdicts["celf"]["hindsight"] / verdicts["celf"]["leaderboard"]
+        cells.append(f"{_fading_count(stream) / verdicts['celf']['leaderboard']:.3f}")
         print(f"| {name} | {' | '.join(cells)} | {hindsight:.2f} | {seconds:.0f} |", flush=True)
         ratios.append(verdicts["forecast"]["ratio"])
     if ratios:
@@ -35,3 +42,15 @@ def main():
         for links, scores in average_precisions(stream.windows(), rivals=True).items():
             cells = ", ".join(f"{method} {score:.4f}" for method, score in scores.items())
             print(f"{name}, {links} links: {cells}", flush=True)
+
+
+def _fading_count(stream):
+    """A harder rival: the leaderboard, with each listener halved for every hop since they acted."""
+    reached = 0
+    for window, later in pairwise(stream.windows()):
+        if window.graph.links and not window.warming_up:
+            tallies = Tallies.of(History.of(window.ids.hashes(), window.activity))
+            counts = np.bincount(pairs.firsts(tallies.link), np.exp2(-tallies.newest))
+            users = np.argsort(-counts, kind="stable")[: stream.options["k"]]
+            reached += LastHop(later).reached([window.ids.take(users[counts[users] > 0])])[0]
+    return reached

@@ -27,8 +27,9 @@ def main(cluster):
             sent = 2 * _POSTS_PER_HOP * hops.stop
             wait_until(lambda n=sent: daemon.metric("swaywatch_events_total") >= n, "all is read")
             peaks.append(peak_megabytes(daemon.process.pid))
+        workers = ", ".join(f"{peak_megabytes(pid):.0f} MB" for pid in daemon.workers())
     marks = ", ".join(f"{peaks[at - 1]:.0f} MB after {at}" for at in (12, 24, _WINDOWS))
-    print(f"Peak memory over {sent:,} new users: {marks} windows")
+    print(f"Peak memory over {sent:,} new users: {marks} windows; workers {workers}")
 
 
 def _newcomers(hop):

@@ -22,7 +22,7 @@ class Score(NamedTuple):
 
 
 class Scorekeeper:
-    """Only the sets of whole windows count, and only if they are noted before the next `advance`."""
+    """Only sets of whole windows count, and only if they are noted before the next `advance`."""
 
     def __init__(
         self, k: int, report: Callable[[Sequence[Score]], None], hindsight: bool = False

@@ -10,7 +10,7 @@ from swaywatch.consumers.arrays import Floats, Vectors
 
 _MEMORY = 0.97  # What is left of earlier lessons after a full new one...
 _FULL_LESSON = 100  # ...which has this many events. A quiet hop replaces less.
-_PULL_TO_PRIOR = 3.0
+_PULL_TO_PRIOR = 6.0
 _NEWTON_STEPS = 3
 _LONGEST_STEP = 0.7  # In the log of a typical rate.
 _BURST = 5.0  # Counts above this vary more than Poisson's, and weigh less (negative binomial).

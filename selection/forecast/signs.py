@@ -13,8 +13,8 @@ from swaywatch.state import pairs
 HABIT_HALF_LIVES = np.array([8.0, 32.0, 8.0, 32.0])[:, np.newaxis]
 """In hops: two for a user's audience, and two for the accounts they act on."""
 
-# Before any lesson, a rate follows recent counts. These are the features that it follows.
-USER_PRIOR = {1: 1 / 3, 2: 1 / 3, 3: 1 / 3}
+# Before any lesson, a rate follows these features: for a user, much as the leaderboard does.
+USER_PRIOR = {IN_A_HOP: 0.2, PLAIN: 0.8}
 PAIR_PRIOR = {2: 0.5, 3: 0.5}
 
 

@@ -84,12 +84,14 @@ def test_the_interval_holds_the_true_ratio_about_as_often_as_it_says():
 
 def test_on_public_streams_forecast_beats_the_leaderboard():
     ratios = []
-    for stream in STREAMS.values():
+    for name, stream in STREAMS.items():
         if reason := stream.why_absent():
             pytest.skip(reason)
-        found = verdicts(*stream.arguments(), "--selectors", "forecast")
+        # LS-Clique takes minutes on the larger two, so `make bench` has those.
+        selectors = "forecast,ls-clique" if name == "CollegeMsg" else "forecast"
+        found = verdicts(*stream.arguments(), "--selectors", selectors)
+        assert all(each["ratio"] >= 1 for each in found.values())
         ratios.append(found["forecast", "any"]["ratio"])
-    assert min(ratios) >= 1
     assert geometric_mean(ratios) >= 1.08
 
 

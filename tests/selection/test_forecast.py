@@ -54,6 +54,15 @@ def test_it_learns_that_a_post_draws_a_crowd_in_the_next_hop():
     assert [each[0][0] for each in seeds.values()][20:] == posters[20:]
 
 
+def test_one_event_a_hop_does_not_lead_it_to_chase_noise():
+    chance = random.Random(0)
+    stars = chance.choices(range(40), [1 / (rank + 1) for rank in range(40)], k=700)
+    events = [event(n, "like", f"fan{n}", f"star{star}") for n, star in enumerate(stars)]
+    seeds = seeds_by_window("forecast", snapshots(events, windowing(300, 1)), k=3)
+    expected = [sum(1 / (int(user[4:]) + 1) for user in seeds[end][0]) for end in range(300, 700)]
+    assert np.mean(expected) > 0.95 * (1 + 1 / 2 + 1 / 3)
+
+
 def test_it_passes_over_an_account_whose_audience_is_already_covered():
     crowds = {"a": range(30), "b": range(29), "c": range(100, 115)}
     events = [

@@ -206,6 +206,19 @@ def test_the_observed_graph_stands_until_it_has_learned_who_answers():
     assert leaders[-1] == (True, "caller11")
 
 
+def test_a_set_is_filled_even_where_only_regulars_ever_return():
+    events = [
+        event(10 * hop, "like", f"fan{n}", f"star{n % 3}") for hop in range(20) for n in range(30)
+    ]
+    events += [
+        event(10 * hop, "like", f"x{hop}", f"once{hop}-{n}") for hop in range(20) for n in range(9)
+    ]
+    model = {}
+    for window in snapshots(sorted(events, key=lambda each: each["time"])):
+        rankings, model = ls_clique(Scene.of(window, [Scenario.ANY]), SelectionOptions(k=10), model)
+    assert (predictor_in(model).has_learned, len(rankings["any"].users)) == (True, 10)
+
+
 def test_links_are_predicted_better_than_by_any_heuristic():
     stream = STREAMS["CollegeMsg"]
     if reason := stream.why_absent():

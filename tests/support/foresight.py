@@ -78,13 +78,18 @@ def average_precisions(windows, rivals=False):
             scores = {name: predictors[name].chances(outlook, settings[name]) for name in settings}
             scores |= _simpler_scores(outlook, predictors["PPT-LSTM"] if rivals else None)
             linked, present = outlook.linked_in(sequel), outlook.group == PRESENT
+            totals["all new"] += (
+                len(later.activity.links_in_hop(window.end)) - linked[present].sum()
+            )
             for links, rows in (("repeated", present), ("new", ~present)):
                 totals[links] += (count := linked[rows].sum())
                 for name, score in scores.items() if count else ():
                     sums[links][name] += count * average_precision_score(linked[rows], score[rows])
         for name, each in settings.items():
             predictors[name] = predictors[name].taught(outlook, sequel, each, chance)
-    return {links: {name: s / totals[links] for name, s in sums[links].items()} for links in sums}
+    means = {links: {name: s / totals[links] for name, s in sums[links].items()} for links in sums}
+    means["new"]["share that were candidates"] = totals["new"] / totals["all new"]
+    return means
 
 
 def _simpler_scores(outlook, predictor):
