@@ -22,7 +22,7 @@ def main(cluster):
         latency_s, live_links, megabytes = _time_daemon(cluster, f"window{links}", hops)
         _, imm_s = imm(generated.graph_of(hops[-generated.HOPS :]), 50, "ic")
         compare(f"Close to publish, {live_links:,} links", latency_s, "IMM", imm_s, goal=10)
-        print(f"Peak memory of that daemon: {megabytes:.0f} MB")
+        print("Peak MB of that daemon, and of each worker:", *map(round, megabytes), flush=True)
 
 
 def _time_daemon(cluster, prefix, hops):
@@ -52,7 +52,11 @@ def _time_daemon(cluster, prefix, hops):
         assert all(len(each["seeds"]) == 50 for each in published)
         links = published[0]["graph"]["links"]
         assert links == generated.HOPS * len(hops[0])
-        return median(latencies[-_TIMED_HOPS:]), links, peak_megabytes(daemon.process.pid)
+        return (
+            median(latencies[-_TIMED_HOPS:]),
+            links,
+            [peak_megabytes(pid) for pid in (daemon.process.pid, *daemon.workers())],
+        )
 
 
 def _celf_messages(consumer):

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Callable
@@ -56,8 +57,8 @@ class Worker(Executor):
     def _call(self, job: object) -> Any:
         process, pipe = self._alive()
         try:
-            pipe.send(job)
-            result, error = pipe.recv()
+            _send(pipe, job)
+            result, error = _receive(pipe)
         except (EOFError, OSError):
             process.kill()
             process.join()
@@ -83,6 +84,27 @@ class Worker(Executor):
             return self._running
 
 
+def _send(pipe: Connection, value: object) -> None:
+    """Write arrays straight from their memory. Pickling them would copy each twice."""
+    arrays: list[pickle.PickleBuffer] = []
+    outline = pickle.dumps(value, protocol=5, buffer_callback=arrays.append)
+    pipe.send((outline, [array.raw().nbytes for array in arrays]))
+    with open(pipe.fileno(), "wb", closefd=False) as stream:
+        stream.writelines(array.raw() for array in arrays)
+
+
+def _receive(pipe: Connection) -> Any:
+    outline, sizes = pipe.recv()
+    arrays = [bytearray(size) for size in sizes]
+    for array in arrays:
+        left = memoryview(array)
+        while left:
+            if not (count := os.readv(pipe.fileno(), [left])):
+                raise EOFError
+            left = left[count:]
+    return pickle.loads(outline, buffers=arrays)
+
+
 def _leave_interrupts_to_the_main_thread() -> None:
     """The process inherits this, so Ctrl-C, which reaches the whole group, passes it by."""
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
@@ -93,7 +115,7 @@ def _serve(pipe: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         while True:
-            pipe.send(_attempt(*pipe.recv()))
+            _send(pipe, _attempt(*_receive(pipe)))
     except (EOFError, OSError):
         gc.freeze()
 
