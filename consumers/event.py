@@ -115,7 +115,6 @@ _ESCAPE = re.compile(
     rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
 )
 _DELETE = Kind.DELETE.value
-_NOT_OPENING = bytes(byte for byte in range(256) if byte not in b"[{")
 _DUMPED = "id time kind actor target ref mentions text lang sentiment names".split()
 Record = TypeVar("Record")
 
@@ -191,7 +190,8 @@ def _qualify(event: Event, prefix: bytes) -> None:
 def _check_size(record: bytes) -> None:
     if len(record) > MAX_RECORD_BYTES:
         raise ValueError(TOO_LARGE)
-    brackets = len(record.translate(None, _NOT_OPENING))
+    # Dropping a byte is several times quicker than counting it.
+    brackets = 2 * len(record) - len(record.replace(b"{", b"")) - len(record.replace(b"[", b""))
     if brackets > MAX_DEPTH and depth_of(record) > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
 

@@ -19,8 +19,8 @@ from swaywatch.consumers.platforms.common import (
     language,
 )
 
-_BREAK = re.compile(r"<br\s*/?>|</p>", re.IGNORECASE)
-_TAG = re.compile(r"<[^<>]*>")
+_BREAK = re.compile(r"<(?:br\s*/?|/p)>")
+_TAG = re.compile(r"<[^>]*>?")
 
 
 class _Account(TypedDict, total=False):
@@ -94,9 +94,10 @@ def read_status(record: bytes) -> Sequence[Outcome]:
         event |= {"kind": REPLY, "ref": parent, "target": status.get("in_reply_to_account_id")}
     elif ref := quoted["id"] if quoted else quote.get("quoted_status_id"):
         event |= {"kind": QUOTE, "ref": ref, "target": quoted_author}
-    add_mentions(
-        event, ((each.get("username", ""), each["id"]) for each in mentions), [quoted_author]
-    )
+    if mentions or quoted:
+        add_mentions(
+            event, ((each.get("username", ""), each["id"]) for each in mentions), [quoted_author]
+        )
     accounts = [*mentions, *(each["account"] for each in (status, reblog, quoted) if each)]
     event["names"] = {each["id"]: each.get("acct") for each in accounts}
     return (event,)
