@@ -54,7 +54,7 @@ def positions_in(keys: Hashes, wanted: Hashes) -> tuple[Ints, Bools]:
     return np.append(order, 0)[places], found
 
 
-def sums_by(groups: Ints, values: NDArray[Any], count: int) -> Floats:
+def sums_by(groups: Ints, values: NDArray[Any] | None, count: int) -> Floats:
     """`np.bincount` with weights, which gives integers when there are none."""
     return np.bincount(groups, values, count).astype(np.float64, copy=False)
 

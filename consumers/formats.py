@@ -36,12 +36,13 @@ def format_of(lines: Sequence[bytes], columns: Mapping[str, str], name: str) -> 
             raise UsageError(f"{name} {complaint}.")
     if lines and _KONECT.match(lines[0]):
         return "konect"
+    records = _records(lines)
     votes = Counter(
-        name for line in _records(lines) for name, fit in _LOOKS_LIKE.items() if fit.match(line)
+        name for line in records for name, fit in _LOOKS_LIKE.items() if fit.match(line)
     )
     likeliest = votes.most_common(1)[0][0] if votes else None
-    opens_as_json = b"".join(_records(lines)[:1]).startswith(b"{")
-    if not opens_as_json and (header := find_header(_texts(lines), columns)):
+    opens_as_json = b"".join(records[:1]).startswith(b"{")
+    if not opens_as_json and (header := table_header(lines, columns)):
         return header
     return None if columns and not opens_as_json else likeliest
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bytes, Floats, Int32s, Ints
+from swaywatch.consumers.arrays import Bytes, Floats, Int32s, Ints, sums_by
 from swaywatch.consumers.event import ACTION_KINDS
 from swaywatch.state.belief import fuse
 from swaywatch.state.methods import Measure
@@ -108,5 +108,4 @@ def _columns(kind: Bytes) -> tuple[Ints, int]:
 
 
 def _sum_by(row: Ints, rows: int, column: Ints, columns: int, values: Floats | None) -> Floats:
-    sums = np.bincount(row * columns + column, values, rows * columns)
-    return sums.astype(np.float64, copy=False).reshape(rows, columns)
+    return sums_by(row * columns + column, values, rows * columns).reshape(rows, columns)

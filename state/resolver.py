@@ -34,7 +34,7 @@ def _kinds(*kinds: Kind) -> Bools:
     return np.isin(np.arange(len(Kind)), kinds)
 
 
-CAN_BE_ACTED_ON = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION, Kind.REPOST)
+_CAN_BE_ACTED_ON = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION, Kind.REPOST)
 _PASSES_ON = _kinds(Kind.REPOST, Kind.LIKE)
 _HAS_OWN_WORDS = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION)
 
@@ -118,7 +118,7 @@ class Resolver:
         membership, inherited = self._membership, np.zeros(len(events), np.uint64)
         if membership.has_terms and (found := self._posts.find(events.ref)):
             inherited[found[0]] = found[1].campaigns
-        campaigns = membership.of_threads(events, inherited, _are_posts(events))
+        campaigns = membership.of_threads(events, inherited, are_posts(events))
         events = replace(events, campaigns=campaigns)
         return replace(
             events, campaigns=membership.of_follows(events, events.time // self._windowing.hop)
@@ -143,7 +143,7 @@ class Resolver:
         return self._forgotten.holds(users.hashes())
 
     def _index_posts(self, events: Events) -> None:
-        rows = np.flatnonzero(_are_posts(events))
+        rows = np.flatnonzero(are_posts(events))
         panes = events.time[rows] // self._windowing.hop
         facts = events.positive[rows], events.negative[rows], events.campaigns[rows]
         self._posts.add(Posts(events.id[rows], panes, events.actor.take(rows), *facts))
@@ -214,9 +214,9 @@ def mentions_in(events: Events) -> tuple[Ints, Strings]:
     return rows[keep], named.take(order[keep])
 
 
-def _are_posts(events: Events) -> Bools:
-    are_posts: Bools = (events.id != 0) & CAN_BE_ACTED_ON[events.kind]
-    return are_posts
+def are_posts(events: Events) -> Bools:
+    marks: Bools = (events.id != 0) & _CAN_BE_ACTED_ON[events.kind]
+    return marks
 
 
 def _acts_of(events: Events, rows: Ints, influencers: Strings, kinds: Bytes) -> Acts:

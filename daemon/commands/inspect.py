@@ -19,7 +19,7 @@ from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import printable, progress
 from swaywatch.daemon.windows import fitted_to, flags_of, windowing_for
-from swaywatch.state.resolver import CAN_BE_ACTED_ON, mentions_in
+from swaywatch.state.resolver import are_posts, mentions_in
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ def _first_of_each_id(events: Events) -> Events:
 
 def _with_targets(events: Events) -> Events:
     """Take each missing target from the post that is referred to, however far apart they are."""
-    posts = events.where((events.id != 0) & CAN_BE_ACTED_ON[events.kind])
+    posts = events.where(are_posts(events))
     places, found = positions_in(posts.id, events.ref)
     rows = np.flatnonzero(found & (events.target.lengths() == 0) & (events.kind < ACTION_KINDS))
     return replace(events, target=events.target.replace(rows, posts.actor.take(places[rows])))
