@@ -3,6 +3,7 @@ import sys
 from benchmarks import (
     backtest,
     embedding,
+    hubs,
     ingest,
     lookahead,
     memory,
@@ -10,6 +11,7 @@ from benchmarks import (
     quality,
     readers,
     replay,
+    restart,
     static,
     window,
 )
@@ -24,8 +26,14 @@ ON_FILES = {
     "embedding": embedding.main,
     "lookahead": lookahead.main,
     "backtest": backtest.main,
+    "hubs": hubs.main,
 }
-ON_KAFKA = {"window": window.main, "ingest": ingest.main, "memory": memory.main}
+ON_KAFKA = {
+    "window": window.main,
+    "ingest": ingest.main,
+    "restart": restart.main,
+    "memory": memory.main,
+}
 KNOWN = [*ON_FILES, *ON_KAFKA]
 
 names = sys.argv[1:] or KNOWN

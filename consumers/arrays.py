@@ -64,3 +64,13 @@ def offsets_of(lengths: NDArray[Any]) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def among(hashes: Hashes, wanted: Hashes) -> Bools:
+    """Like `np.isin`, but a table of low bits spares most rows the search."""
+    low_bits = np.uint64(2**20 - 1)
+    maybe = np.zeros(2**20, np.bool_)
+    maybe[wanted & low_bits] = True
+    marks: Bools = maybe[hashes & low_bits]
+    marks[marks] = np.isin(hashes[marks], wanted)
+    return marks

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
@@ -12,10 +12,12 @@ from kafka.structs import OffsetAndMetadata
 
 from swaywatch.consumers.errors import BrokerError
 from swaywatch.consumers.event import MAX_RECORD_BYTES
+from swaywatch.consumers.security import Security, forget_failures
 
 TIMEOUT_S = 10
 MAX_MESSAGE_BYTES = MAX_RECORD_BYTES + 2**20
 POLL_MS = 100
+_BOOTSTRAP_TIMEOUT_MS = 5000
 # kafka-python 3.0 takes this option but does not pass it on, so it is set where it is read.
 _NO_AUTO_CREATE = {"allow_auto_create_topics": False}
 # A record's key, and the headers of its batch.
@@ -33,6 +35,7 @@ class Topic(NamedTuple):
 @dataclass(frozen=True)
 class Broker:
     bootstrap: str
+    security: Security = field(default_factory=Security)
 
     def admin(self) -> "Admin":
         return Admin(self._connect(KafkaAdminClient))
@@ -63,7 +66,9 @@ class Broker:
         producer._metadata.config.update(_NO_AUTO_CREATE)
         return producer
 
-    def read(self, starts: Offsets, ends: Offsets | None) -> Iterator[list[Any]]:
+    def read(
+        self, starts: Offsets, ends: Offsets | None, patience_s: float = TIMEOUT_S
+    ) -> Iterator[list[Any]]:
         """Yield the committed records of each poll, perhaps none, up to `ends` or for ever."""
         with closing(self.consumer()) as consumer, self.failures("read"):
             assign(consumer, starts)
@@ -71,8 +76,8 @@ class Broker:
             while ends is None or any(consumer.position(p, 0) < end for p, end in ends.items()):
                 if polled := consumer.poll(POLL_MS):
                     heard_s = time.monotonic()
-                elif ends is not None and time.monotonic() - heard_s > TIMEOUT_S:
-                    raise errors.KafkaTimeoutError(f"no record in {TIMEOUT_S} s")
+                elif ends is not None and time.monotonic() - heard_s > patience_s:
+                    raise errors.KafkaTimeoutError(f"no record in {patience_s} s")
                 yield [
                     record
                     for partition, records in polled.items()
@@ -90,16 +95,20 @@ class Broker:
             raise BrokerError(message) from error
 
     def _connect(self, client: Any, **options: object) -> Any:
+        forget_failures()
         try:
             return client(
                 bootstrap_servers=self.bootstrap.split(","),
                 client_id="swaywatch",
-                bootstrap_timeout_ms=TIMEOUT_S * 1000 // 2,
+                bootstrap_timeout_ms=_BOOTSTRAP_TIMEOUT_MS,
                 request_timeout_ms=TIMEOUT_S * 1000,
                 reconnect_backoff_max_ms=2000,
+                **self.security.client_options(),
                 **options,
             )
         except (errors.KafkaError, OSError) as error:
+            if refusal := self.security.why_refused():
+                raise BrokerError(f"Kafka at {self.bootstrap} {refusal}.") from None
             raise BrokerError(
                 f"No Kafka broker answers at {self.bootstrap}: check --bootstrap, "
                 "and that the broker is running."

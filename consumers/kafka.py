@@ -33,7 +33,8 @@ class KafkaSource:
         self._topic_ids = {name: topic.id for name, topic in topics.items()}
         self._ends = ends
         self._reader = reader
-        self._positions = dict(starts)
+        self.positions = dict(starts)
+        """All before these offsets has been handed over."""
         self._used: Reading | None = None
         self._consumer = broker.consumer()
         assign(self._consumer, starts)
@@ -47,7 +48,7 @@ class KafkaSource:
     @property
     def lag(self) -> int:
         """Count the records that are yet to be read. Safe to call from any thread."""
-        reading, positions = self._probe.latest, self._positions
+        reading, positions = self._probe.latest, self.positions
         ends = self._ends or (reading.ends if reading else {})
         return sum(max(end - positions.get(partition, 0), 0) for partition, end in ends.items())
 
@@ -65,7 +66,7 @@ class KafkaSource:
 
         unfinished = [
             partition
-            for partition, position in self._positions.items()
+            for partition, position in self.positions.items()
             if self._ends is None or position < self._ends[partition]
         ]
         if not unfinished:
@@ -74,38 +75,43 @@ class KafkaSource:
         partitions = [Origin(*partition) for partition in unfinished]
         if reading is None or self._ends is not None:
             return Poll(partitions, batches)
-        drained = {Origin(*p) for p, end in reading.ends.items() if self._positions[p] >= end}
-        return Poll(partitions, batches, drained, reading.asked_at_s)
+        drained = {Origin(*p) for p, end in reading.ends.items() if self.positions[p] >= end}
+        return Poll(partitions, batches, drained, reading.asked_at_s, reading.up_since_s)
 
     def _follow_changes(self, reading: Reading) -> None:
         for name, topic_id in self._topic_ids.items():
             if reading.topic_ids.get(name) != topic_id:
                 raise BrokerError(f"The topic {name} was deleted while it was being read.")
-        added = reading.ends.keys() - self._positions.keys()
+        added = reading.ends.keys() - self.positions.keys()
         if added and self._ends is None:
-            self._positions = {**self._positions, **dict.fromkeys(added, 0)}
-            assign(self._consumer, self._positions)
+            self.positions = {**self.positions, **dict.fromkeys(added, 0)}
+            assign(self._consumer, self.positions)
 
     def _fetch(self, wanted: set[TopicPartition]) -> dict[Origin, Batch]:
         consumer = self._consumer
         paused = consumer.paused()
         consumer.resume(*paused & wanted)
-        consumer.pause(*self._positions.keys() - wanted - paused)
+        consumer.pause(*self.positions.keys() - wanted - paused)
         with self._broker.failures("deliver events"):
             try:
                 polled = consumer.poll(POLL_MS)
             except OffsetOutOfRangeError as error:
                 raise BrokerError(
                     f"Kafka dropped events before they were read ({error}): raise the topic's "
-                    "retention, and start again to go on from what is left."
+                    "retention, and start once with --rebuild to go on from what is left."
                 ) from None
             # Positions also move past transaction markers and aborted records.
-            moved = {p: consumer.position(p, timeout_ms=0) for p in self._positions}
-        self._positions = {
-            p: self._positions[p] if position is None else position for p, position in moved.items()
+            moved = {p: consumer.position(p, timeout_ms=0) for p in self.positions}
+        self.positions = {
+            p: self.positions[p] if position is None else self._within_ends(p, position)
+            for p, position in moved.items()
         }
-        self._probe.positions = self._positions
+        self._probe.positions = self.positions
         return {Origin(*p): self._read(p, records) for p, records in polled.items()}
+
+    def _within_ends(self, partition: TopicPartition, position: int) -> int:
+        """A fetch can run past the end, and a later run must read those records."""
+        return position if self._ends is None else min(position, self._ends[partition])
 
     def _read(self, partition: TopicPartition, records: list[Any]) -> Batch:
         if self._ends is not None and records[-1].offset >= (end := self._ends[partition]):

@@ -22,6 +22,8 @@ _STALE_S = 5.0
 @dataclass(frozen=True)
 class Reading:
     asked_at_s: float
+    up_since_s: float
+    """The end of the last outage."""
     ends: Offsets
     """Past open transactions too: a partition that has one is not read to its end."""
     topic_ids: dict[str, str]
@@ -36,7 +38,7 @@ class Probe:
         self._group = group
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="probe", daemon=True)
-        self._answered_at_s = time.monotonic()
+        self._answered_at_s = self._up_since_s = time.monotonic()
         self.latest: Reading | None = None
         self.positions: Offsets = {}
         """Committed to the group now and then, for lag monitors only."""
@@ -86,5 +88,8 @@ class Probe:
         topics = admin.topics(self._topics)
         partitions = [partition for topic in topics.values() for partition in topic.partitions]
         ids = {name: topic.id for name, topic in topics.items()}
-        self.latest = Reading(asked_at_s, admin.end_offsets(partitions, committed=False), ids)
+        ends = admin.end_offsets(partitions, committed=False)
+        if not self.broker_up:
+            self._up_since_s = time.monotonic()
+        self.latest = Reading(asked_at_s, self._up_since_s, ends, ids)
         self._answered_at_s = time.monotonic()

@@ -16,6 +16,8 @@ class Poll:
     """The partitions that are read to their end, if the broker has just said where that is."""
     asked_at_s: float = 0.0
     """When the broker was asked, by the monotonic clock."""
+    up_since_s: float = 0.0
+    """When its last outage ended."""
 
 
 class Source(Protocol):

@@ -20,8 +20,10 @@ _SELECTION = (*_SELECTORS, "scenarios", "opinion")
 _GRAPH = ("undirected", "weighted", "evaluate", "runs", "max_links")
 _ALL_METHODS = {"selectors": "celf,rbneim,ls-clique"}
 _FILES = ("format", "kind", "columns", "ids", "dates", "timezone")
-_KAFKA = ("bootstrap", "prefix")
-_DAEMON = ("topics", "format", "start", "until_end", "state", "listen", "grace", "idle")
+_SECURITY = [name for name in OPTIONS if name.startswith(("security_", "ssl_", "sasl_"))]
+_KAFKA = ("bootstrap", "prefix", *_SECURITY)
+_STATE = ("state", "rebuild", "history")
+_DAEMON = ("topics", "format", "start", "until_end", *_STATE, "listen", "grace", "idle")
 _FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
 
 

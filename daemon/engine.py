@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from threading import Event
 from typing import Protocol
 
-from swaywatch.consumers.batch import Rejection
+from swaywatch.consumers.batch import Origin, Rejection
 from swaywatch.consumers.errors import SwaywatchError
 from swaywatch.consumers.source import Poll, Source
+from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.times import format_time, now
-from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.keeper import Keeper
+from swaywatch.daemon.messages import Message, SeedSet, Shift
 from swaywatch.daemon.scheduler import Scheduler
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
@@ -17,15 +20,17 @@ from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
 from swaywatch.state.follows import Follows
 from swaywatch.state.snapshot import Snapshot
+from swaywatch.state.store import Store
 from swaywatch.state.stream import Stream
+from swaywatch.state.trees import Tree
 
 # Pausing a partition stalls its fetches, so it waits until memory is at stake.
 _ROWS_WAITING_BEFORE_PAUSE = 500_000
 
 
 class Sink(Protocol):
-    def publish(self, sets: Sequence[SeedSet]) -> None:
-        """Deliver one selector's sets for one window, all or none. Return once they are safe."""
+    def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
+        """Deliver what one selector found in one window, all or none. Return once it is safe."""
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
         """Keep the records that could not be read."""
@@ -42,39 +47,81 @@ class Engine:
         live: bool = False,
         scorekeeper: Scorekeeper | None = None,
         follows: Follows | None = None,
+        keeper: Keeper | None = None,
     ) -> None:
         self._max_links = settings.max_links
         self._sink = sink
         self._scorekeeper = scorekeeper
+        self._keeper = keeper
         self._status = status
         self._stop = stop or Event()
+        methods = settings.measure, settings.opinion
         self._stream = Stream(
-            windowing_for(settings), settings.campaign, settings.measure, settings.opinion, follows
+            windowing_for(settings), settings.campaign, *methods, follows, self._forget
         )
         self._scheduler = Scheduler(settings, status, live)
 
     def close(self) -> None:
         self._scheduler.close()
 
-    def resume(self, published: Sequence[SeedSet]) -> None:
-        """Go on from an earlier run's last sets. The windows up to them are only rebuilt."""
-        self._scheduler.resume(published)
+    def restore(self, store: Store, with_windows: bool, truncated: Iterable[Origin]) -> None:
+        self._stream.coverage.expect_truncated(truncated)
+        with store.transaction():
+            if forgotten := store.load("forgotten"):
+                self._stream.forgotten.restore(forgotten)
+            if with_windows:
+                self._stream.restore(store.require("stream"))
+                self._scheduler.restore(store.require("models"))
+
+    def resume(self, published: Iterable[Message]) -> None:
+        """Go on from an earlier run's last messages. The windows up to them are only rebuilt."""
+        messages = list(published)
+        named = list({user for each in messages for user in each.users()})
+        is_forgotten = self._stream.forgotten.holds(Strings.of([user.encode() for user in named]))
+        forgotten = set(compress(named, is_forgotten))
+        messages = [rest for each in messages if (rest := each.without(forgotten))]
+        whole = [each for each in messages if isinstance(each, SeedSet) and not each.partial]
+        self._scheduler.resume(whole)
         asked = self._scheduler.keys()
-        self._status.note_published([each for each in published if each.key in asked])
+        self._status.note_published([each for each in whole if each.key in asked])
+        if self._keeper:
+            self._keeper.note_results(messages)
 
     def run(self, source: Source) -> None:
         """Work until the source ends or `stop` is set. A stop lets only quick selectors finish."""
-        stream = self._stream
-        while not self._stop.is_set():
+        stream, stopped = self._stream, self._stop.is_set
+        self._select(stream.current(), again=True)
+        while not stopped():
             crowded = stream.intake.rows_waiting > _ROWS_WAITING_BEFORE_PAUSE
             poll = source.poll(stream.watermarks.ahead() if crowded else ())
             if poll is None:
-                self._select(stream.finish())
-                self._publish(self._scheduler.drain(self._stop))
-                return
+                return self._finish()
             self._take_in(poll)
-            self._select(stream.close_due())
+            self._select(stream.close_due(stopped))
             self._publish(self._scheduler.finished())
+            if self._keeper and self._keeper.is_due():
+                self.save()
+        return self.save()
+
+    def save(self) -> None:
+        if self._keeper and self._settle():
+            self._keeper.save(self._saved)
+
+    def _saved(self) -> dict[str, Tree]:
+        return {
+            "forgotten": self._stream.forgotten.saved(),
+            "stream": self._stream.saved(),
+            "models": self._scheduler.saved(),
+        }
+
+    def _finish(self) -> None:
+        self._select(self._stream.close_whole(self._stop.is_set))
+        self.save()
+        if not self._stop.is_set():
+            self._select(self._stream.close_partial())
+            self._settle()
+            if self._keeper:
+                self._keeper.save_results()
 
     def _take_in(self, poll: Poll) -> None:
         stream, now_s = self._stream, time.monotonic()
@@ -85,13 +132,15 @@ class Engine:
             self._status.count_unusable(batch)
             if len(batch.events):
                 self._status.count(stream.accept(origin, batch.events, now_s))
+            if self._keeper:
+                self._keeper.note_events()
         if poll.drained is not None:
-            stream.watermarks.excuse_idle(poll.drained, poll.asked_at_s, now())
+            stream.watermarks.expect_events(poll.up_since_s)
+            stream.excuse_idle(poll.drained, poll.asked_at_s, now())
 
-    def _select(self, snapshots: Iterable[Snapshot]) -> None:
+    def _select(self, snapshots: Iterable[Snapshot], again: bool = False) -> None:
         for snapshot in snapshots:
-            self._publish(self._scheduler.drain(self._stop))
-            if self._stop.is_set():
+            if not self._settle():
                 return
             if snapshot.graph.links > self._max_links:
                 raise SwaywatchError(
@@ -99,13 +148,27 @@ class Engine:
                     f"links, more than --max-links ({self._max_links:,}): raise that limit if "
                     "memory allows, or shorten --window."
                 )
-            self._publish(self._scheduler.select(snapshot))
+            self._publish(self._scheduler.select(snapshot, again))
             if self._scorekeeper:
                 self._scorekeeper.advance(snapshot)
 
+    def _settle(self) -> bool:
+        """On finite input, wait for the slow selectors. Return False if a stop cut that short."""
+        self._publish(self._scheduler.drain(self._stop))
+        return self._scheduler.is_settled()
+
+    def _forget(self, users: set[str]) -> None:
+        self._settle()
+        self._scheduler.forget(users)
+        self._status.forget(users)
+        if self._keeper:
+            self._keeper.forget(users)
+
     def _publish(self, transactions: Iterable[Sequence[SeedSet]]) -> None:
         for sets in transactions:
-            self._sink.publish(sets)
+            self._sink.publish(sets, [])
             self._status.note_published(sets)
             if self._scorekeeper:
                 self._scorekeeper.note(sets)
+            if self._keeper:
+                self._keeper.note_results(sets)

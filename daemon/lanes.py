@@ -55,7 +55,7 @@ class Lane:
         self._worker = worker
         self._status = status
         self._may_skip = may_skip
-        self._model: Model = {}
+        self.model: Model = {}
         self._running: tuple[Job, Future[tuple[Outcome, float]]] | None = None
         self._waiting: Job | None = None
         worker.submit(rehearse, name, options)
@@ -88,7 +88,7 @@ class Lane:
                 self._recover(job, error)
                 self._start_next()
                 continue
-            self._model = outcome.model
+            self.model = outcome.model
             self._status.durations.labels(self._name).observe(seconds)
             self._start_next()
             if not _names_any(job, outcome):
@@ -99,7 +99,7 @@ class Lane:
     def _start_next(self) -> None:
         if self._waiting and not self._running:
             job, self._waiting = self._waiting, None
-            arguments = self._name, job.scene, self._options, self._model
+            arguments = self._name, job.scene, self._options, self.model
             self._running = job, self._worker.submit(timed_selection, *arguments)
 
     def _recover(self, job: Job, error: Exception) -> None:

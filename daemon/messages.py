@@ -1,8 +1,10 @@
-"""Seed sets, as subscribers and scripts receive them."""
+"""Seed sets and shifts, as subscribers and scripts receive them."""
 
-from typing import Annotated, Literal, TypeVar
+from collections.abc import Set
+from enum import StrEnum
+from typing import Annotated, ClassVar, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from swaywatch.consumers.times import parse_time
 
@@ -50,12 +52,25 @@ class Change(_Part):
     overlap: float
 
 
-class SeedSet(_Part):
-    version: Literal["swaywatch.seeds/1"] = Field(default="swaywatch.seeds/1", alias="schema")
+class _Message(_Part):
+    kind: ClassVar[str]
+    """Ends the name of its topic."""
+
+    version: str = Field(alias="schema")
     id: str
     campaign: str
     selector: str
     scenario: str
+
+    @property
+    def key(self) -> str:
+        return key_of(self.campaign, self.selector, self.scenario)
+
+
+class SeedSet(_Message):
+    kind = "seeds"
+
+    version: Literal["swaywatch.seeds/1"] = Field(default="swaywatch.seeds/1", alias="schema")
     measure: str
     window: Span
     warming_up: bool
@@ -67,12 +82,76 @@ class SeedSet(_Part):
     shift: Change | None
 
     @property
-    def key(self) -> str:
-        return key_of(self.campaign, self.selector, self.scenario)
+    def end(self) -> int:
+        return parse_time(self.window.end)
+
+    @property
+    def tag(self) -> str:
+        """Tells the message from others of its key and window."""
+        return ""
+
+    def users(self) -> list[str]:
+        return [*(seed.user for seed in self.seeds), *(self.shift.exited if self.shift else ())]
+
+    def without(self, users: Set[str]) -> Self:
+        """Leave these accounts out. The others keep their ranks."""
+        if users.isdisjoint(self.users()):
+            return self
+        change = self.shift and Change(
+            entered=[user for user in self.shift.entered if user not in users],
+            exited=[user for user in self.shift.exited if user not in users],
+            overlap=self.shift.overlap,
+        )
+        seeds = [seed for seed in self.seeds if seed.user not in users]
+        return self.model_copy(update={"seeds": seeds, "shift": change})
+
+
+class ShiftType(StrEnum):
+    ENTERED = "entered"
+    LEFT = "left"
+    LEADER_CHANGED = "leader_changed"
+    OPINION_FLIPPED = "opinion_flipped"
+    RESHUFFLE = "reshuffle"
+
+
+class Shift(_Message):
+    kind = "shifts"
+
+    version: Literal["swaywatch.shift/1"] = Field(default="swaywatch.shift/1", alias="schema")
+    window: Span
+    type: ShiftType
+    user: str | None
+    name: str | None
+    rank: int | None
+    previous_rank: int | None
+    audience: int | None
+    usual_audience: int | None
+    watched: Omissible[bool] = None
+    summary: str
 
     @property
     def end(self) -> int:
         return parse_time(self.window.end)
+
+    @property
+    def tag(self) -> str:
+        return self.type if self.user is None else f"{self.type}/{self.user}"
+
+    def users(self) -> list[str]:
+        return [] if self.user is None else [self.user]
+
+    def without(self, users: Set[str]) -> Self | None:
+        return None if self.user in users else self
+
+
+Message = SeedSet | Shift
+_ANY_MESSAGE: TypeAdapter[Message] = TypeAdapter(
+    Annotated[Message, Field(discriminator="version")], config={"defer_build": True}
+)
+
+
+def message_from(text: str | bytes) -> Message:
+    return _ANY_MESSAGE.validate_json(text)
 
 
 class Simulated(_Part):

@@ -20,6 +20,7 @@ def registry_for(status: Status) -> CollectorRegistry:
     ProcessCollector(registry=registry)
     registry.register(status.durations)
     registry.register(status.skips)
+    registry.register(status.saves)
     registry.register(_StatusCollector(status))
     return registry
 

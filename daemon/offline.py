@@ -11,7 +11,7 @@ from swaywatch.consumers.memory import MemorySource
 from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.inputs import load, reader_for, standing_follows
-from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -31,12 +31,13 @@ class Printer:
         self.as_json = as_json
         self.busiest: dict[str, SeedSet] = {}
 
-    def publish(self, sets: Sequence[SeedSet]) -> None:
+    def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
         for each in sets:
             if each.graph.links >= self.busiest.get(each.key, each).graph.links:
                 self.busiest[each.key] = each
         if self.as_json:
-            sys.stdout.buffer.writelines(f"{each.model_dump_json()}\n".encode() for each in sets)
+            lines = (f"{each.model_dump_json()}\n".encode() for each in (*sets, *shifts))
+            sys.stdout.buffer.writelines(lines)
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
         """Their file keeps them."""

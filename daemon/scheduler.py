@@ -1,11 +1,12 @@
 """Decides which selector runs on which window, and in what order their sets go out."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 from threading import Event
 
-from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.times import END_OF_TIME, NO_TIME
 from swaywatch.daemon.lanes import Done, Job, Lane, timed_selection
 from swaywatch.daemon.messages import SeedSet, key_of
 from swaywatch.daemon.seed_sets import Composer
@@ -16,6 +17,9 @@ from swaywatch.selection.choices import Scenario, SelectorName
 from swaywatch.selection.scene import Scene
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
+from swaywatch.state.trees import Tree
+
+log = logging.getLogger(__name__)
 
 
 class Scheduler:
@@ -49,6 +53,22 @@ class Scheduler:
         for lane in self._lanes.values():
             lane.close()
 
+    def saved(self) -> Tree:
+        return {
+            "lanes": [
+                (campaign, name, self._tuning(name), dict(lane.model))
+                for (campaign, name), lane in self._lanes.items()
+            ]
+        }
+
+    def restore(self, saved: Tree) -> None:
+        for campaign, name, tuning, model in saved["lanes"]:
+            if lane := self._lanes.get((campaign, name)):
+                if tuning == self._tuning(name):
+                    lane.model = model
+                else:
+                    log.warning("The settings of %s have changed, so it learns anew.", name)
+
     def resume(self, published: Sequence[SeedSet]) -> None:
         """Go on from the sets that an earlier run published last.
 
@@ -60,21 +80,32 @@ class Scheduler:
             self._resumes_at[seed_set.campaign] = max(
                 self._resumes_at[seed_set.campaign], seed_set.end
             )
+        for campaign, name in self._lanes:
+            sets = [each for each in published if each.campaign == campaign]
+            last = max((each.end for each in sets if each.selector == name), default=END_OF_TIME)
+            if missed := {
+                each.end for each in sets if last < each.end < self._resumes_at[campaign]
+            }:
+                self._status.note_skip(name, "it was behind when the last run ended", len(missed))
+
+    def forget(self, users: set[str]) -> None:
+        self._composer.forget(users)
+        for lane in self._lanes.values():
+            lane.forget(users)
+
+    def is_settled(self) -> bool:
+        """Whether all is done that the state, if saved now, could not make up for."""
+        return self._live or not any(lane.busy for lane in self._lanes.values())
 
     def keys(self) -> set[str]:
         asked = product(self._settings.campaign, self._settings.selectors, self._settings.scenarios)
         return {key_of(campaign.name, *rest) for campaign, *rest in asked}
 
-    def select(self, snapshot: Snapshot) -> Iterator[list[SeedSet]]:
+    def select(self, snapshot: Snapshot, again: bool = False) -> Iterator[list[SeedSet]]:
         """Yield the quick selectors' sets, CELF's first, and set the slow ones going.
 
-        On finite input, `drain` comes first.
+        On finite input, `drain` comes first. With `again`, the models have seen this window.
         """
-        if forgotten := set(snapshot.forgotten.decode()):
-            self._composer.forget(forgotten)
-            for lane in self._lanes.values():
-                lane.forget(forgotten)
-
         for name in self._quick:
             if due := self._due(snapshot, name):
                 outcome, seconds = timed_selection(
@@ -88,7 +119,7 @@ class Scheduler:
                 continue
             due = self._due(snapshot, name)
             # A finite run learns from published windows too, to go on as an unbroken one would.
-            if due or (SELECTORS[name].learns and not self._live):
+            if due or (SELECTORS[name].learns and not (self._live or again)):
                 lane.offer(Job(snapshot, Scene.of(snapshot, due)))
 
     def finished(self) -> Iterator[list[SeedSet]]:
@@ -102,6 +133,10 @@ class Scheduler:
         for (_, name), lane in self._lanes.items():
             while lane.busy and not (self._live or stop.is_set()):
                 yield from self._collect(name, lane, wait_s=0.2)
+
+    def _tuning(self, name: SelectorName) -> object:
+        """Return the selector's own options, if it has any. They shape its model."""
+        return self._settings.for_selectors().model_dump().get(name.replace("-", "_"))
 
     def _collect(self, name: SelectorName, lane: Lane, wait_s: float) -> Iterator[list[SeedSet]]:
         if (done := lane.collect(wait_s)) and (sets := self._sets(name, done)):

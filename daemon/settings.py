@@ -78,6 +78,8 @@ ColumnName = Literal[
     "platform",
 ]
 ActionName = Literal["repost", "reply", "quote", "mention", "like", "follow"]
+Protocol = Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"]
+Mechanism = Literal["plain", "scram-sha-256", "scram-sha-512"]
 Address = Annotated[str, AfterValidator(_address)]
 
 
@@ -133,6 +135,22 @@ class Settings(SelectionOptions):
     weighted: bool = option(False, None, "Read the third column as the link's probability.")
 
     bootstrap: Several[Address] | None = option(None, "HOST:PORT", "Kafka brokers. Required.")
+    security_protocol: Word[Protocol] | None = option(
+        None, "NAME", f"One of {', '.join(get_args(Protocol))}. Default: by the next options."
+    )
+    ssl_ca: Path | None = option(None, "FILE", "Authorities to trust. Default: the system's.")
+    ssl_cert: Path | None = option(None, "FILE", "A client certificate, as PEM.")
+    ssl_key: Path | None = option(None, "FILE", "Its key, unless that file holds it too.")
+    ssl_key_password_file: Path | None = option(
+        None, "FILE", "The key's password. Or set SWAYWATCH_SSL_KEY_PASSWORD."
+    )
+    sasl_mechanism: Word[Mechanism] | None = option(
+        None, "NAME", f"One of {', '.join(get_args(Mechanism))}. Default: plain."
+    )
+    sasl_username: str | None = option(None, "NAME", "Who logs in to Kafka.")
+    sasl_password_file: Path | None = option(
+        None, "FILE", "Their password. Or set SWAYWATCH_SASL_PASSWORD."
+    )
     prefix: TopicName = option("swaywatch", "NAME", "Starts the names of topics and groups.")
     topics: Several[TopicName] | None = option(
         None, "A,B", "Input topics that exist already. Default: PREFIX.events."
@@ -142,6 +160,8 @@ class Settings(SelectionOptions):
     )
     until_end: bool = option(False, None, "Stop at the end offsets seen at start.")
     state: Path | None = option(None, "DIR", "State folder. Default: under the user's own.")
+    rebuild: bool = option(False, None, "Read the input again, instead of the stored windows.")
+    history: int = option(1000, "N", "Windows of results that the state keeps.", ge=1, le=10**6)
     listen: Address = option("127.0.0.1:9464", "HOST:PORT", "Where to serve metrics and health.")
     partitions: int = option(6, "N", "Partitions of the topic, if it is new.", ge=1, le=10_000)
     speed: float | None = option(
@@ -164,11 +184,6 @@ class Settings(SelectionOptions):
 
     def topic(self, suffix: str) -> str:
         return f"{self.prefix}.{suffix}"
-
-    def brokers(self) -> str:
-        if self.bootstrap is None:
-            raise UsageError("Name a Kafka broker with --bootstrap HOST:PORT.")
-        return ",".join(self.bootstrap)
 
 
 OPTIONS = {field.alias or name: field for name, field in Settings.model_fields.items()}
@@ -206,6 +221,8 @@ def _laid_over(earlier: object, name: str, value: object, source: str) -> object
     try:
         checked = Settings.model_validate({name: value}).model_dump(exclude_unset=True)
     except ValidationError as error:
+        if name == "bootstrap" and "@" in str(value):  # Do not echo a password.
+            raise UsageError(f"{source} takes no login: see --sasl-username.") from None
         raise UsageError(complaint_of(error, source)) from None
     (table,) = checked.values()
     return (
@@ -226,5 +243,7 @@ def _read_config(path: str) -> dict[str, object]:
         raise UsageError(f"{path} is not TOML in UTF-8: {error}.") from None
     values = cast(dict[str, object], table_of(table))
     for key in values.keys() - OPTIONS.keys():
+        if key in ("sasl_password", "ssl_key_password"):
+            raise UsageError(f"Keep secrets out of {path}: name a file with {key}_file.")
         raise UsageError(f"{path} {unknown_key(key, OPTIONS)}.")
     return values

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import prometheus_client
-from prometheus_client import Histogram
+from prometheus_client import Histogram, Summary
 
 from swaywatch.consumers.batch import Batch
 from swaywatch.daemon.messages import SeedSet
@@ -55,6 +55,9 @@ class Status:
             ["selector"],
             registry=None,
         )
+        self.saves = Summary(
+            "swaywatch_state_save_seconds", "Time spent on saving the state.", registry=None
+        )
         self._skip_logged_at_s: dict[str, float] = {}
         self.skipped: Counter[str] = Counter()
         self.causes: Counter[str] = Counter()
@@ -85,9 +88,9 @@ class Status:
             log.warning("More records are rejected; for a minute they are only counted.")
         self._minute = since_s, logged + len(batch.rejections)
 
-    def note_skip(self, selector: str, reason: str | None) -> None:
+    def note_skip(self, selector: str, reason: str | None, windows: int = 1) -> None:
         """Count a skipped window, and give the reason once a minute at most."""
-        self.skips.labels(selector).inc()
+        self.skips.labels(selector).inc(windows)
         if reason and time.monotonic() - self._skip_logged_at_s.get(selector, -math.inf) >= 60:
             self._skip_logged_at_s[selector] = time.monotonic()
             log.warning("%s skips ahead: %s.", selector, reason)
@@ -95,6 +98,9 @@ class Status:
     def note_published(self, sets: Sequence[SeedSet]) -> None:
         self.latest = {**self.latest, **{seed_set.key: seed_set for seed_set in sets}}
         self.linked.update(each.campaign for each in sets if each.graph.links)
+
+    def forget(self, users: set[str]) -> None:
+        self.latest = {key: each.without(users) for key, each in self.latest.items()}
 
     def note_scores(self, scores: Sequence[Score]) -> None:
         totals = dict(self.reached)

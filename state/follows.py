@@ -22,7 +22,14 @@ class Follows:
 
     def withdraw(self, unfollows: Acts) -> None:
         keys = _pair_keys(unfollows.influencer.handle_hashes(), unfollows.listener.handle_hashes())
-        places, found = locate(self._pairs, np.unique(keys))
+        self.withdraw_pairs(np.unique(keys))
+
+    def withdrawn(self) -> Hashes:
+        keys: Hashes = self._pairs[~self._stands]
+        return keys
+
+    def withdraw_pairs(self, distinct: Hashes) -> None:
+        places, found = locate(self._pairs, distinct)
         places = places[found]
         places = places[self._stands[places]]
         self._stands[places] = False

@@ -1,5 +1,7 @@
 """Where events wait for their hop to close, and where each is given its outcome."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from swaywatch.consumers.arrays import Bools, Ints, starts_run
@@ -7,6 +9,8 @@ from swaywatch.consumers.batch import Events
 from swaywatch.consumers.event import Kind
 from swaywatch.consumers.times import NO_TIME
 from swaywatch.state.ledger import Entries, Ledger
+from swaywatch.state.requests import Requests
+from swaywatch.state.trees import Tree
 from swaywatch.state.windowing import Windowing
 
 # A trickle of tiny batches is stacked now and then, or their overhead would dwarf their rows.
@@ -21,6 +25,29 @@ class Intake:
         self._arrived: Ledger[Entries] = Ledger()
         self.first_open_pane = NO_TIME // windowing.hop
         self.rows_waiting = 0
+        self.requests = Requests()
+
+    def saved(self) -> Tree:
+        return {
+            "waiting": [(pane, Events.concat(parts)) for pane, parts in self._waiting.items()],
+            "undated": self._undated,
+            "arrived": self._arrived.saved(),
+            "first_open_pane": self.first_open_pane,
+            "requests": self.requests.saved(),
+        }
+
+    def restore(self, saved: Tree) -> None:
+        self._waiting = {pane: [Events(**columns)] for pane, columns in saved["waiting"]}
+        self._undated = Events(**saved["undated"])
+        self._arrived = Ledger.restored(saved["arrived"], Entries)
+        self.first_open_pane = saved["first_open_pane"]
+        self.rows_waiting = sum(len(events) for [events] in self._waiting.values())
+        self.requests.restore(saved["requests"])
+
+    def rewrite(self, change: Callable[[Events], Events]) -> None:
+        self._undated = change(self._undated)
+        for parts in self._waiting.values():
+            parts[:] = [change(Events.concat(parts))]
 
     def accept(self, events: Events, watermarks: Ints) -> dict[str, int]:
         """Queue events, given their own partition's watermark just before each. Count outcomes.
@@ -37,6 +64,8 @@ class Intake:
         own = events.time // hop
         due = np.maximum(np.maximum(own, watermarks // hop), self.first_open_pane)
         withdraws = events.kind >= Kind.DELETE
+        if len(forgets := np.flatnonzero(events.kind == Kind.FORGET)):
+            self.requests.add(events.actor.take(forgets), due[forgets])
         in_a_window = (due - own < self._windowing.panes) | withdraws
         repeated = self._repeats(events, own, in_a_window)
         late = int(np.count_nonzero((due > own) & ~withdraws & ~repeated))

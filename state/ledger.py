@@ -1,13 +1,15 @@
 """Rows looked up by a hashed id, each kept until its pane expires."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Hashes, Ints, locate, starts_run
+from swaywatch.consumers.arrays import Bools, Hashes, Ints, among, locate, starts_run
 from swaywatch.consumers.table import Table
 from swaywatch.consumers.times import NO_TIME
+from swaywatch.state.trees import Tree
 
 # Merging stops at this size, so that no hop stalls on rewriting the whole ledger.
 _LARGEST_MERGE = 500_000
@@ -30,6 +32,14 @@ class Ledger(Generic[Rows]):
     def __init__(self, runs: tuple[tuple[Rows, int], ...] = (), oldest_pane: int = NO_TIME) -> None:
         self._runs = runs
         self._oldest_pane = oldest_pane
+
+    @classmethod
+    def restored(cls, saved: Tree, kind: type[Rows]) -> "Ledger[Rows]":
+        runs = tuple((kind(**columns), newest) for columns, newest in saved["runs"])
+        return cls(runs, saved["oldest_pane"])
+
+    def saved(self) -> Tree:
+        return {"runs": self._runs, "oldest_pane": self._oldest_pane}
 
     def __len__(self) -> int:
         return sum(len(run) for run, _ in self._runs)
@@ -54,6 +64,13 @@ class Ledger(Generic[Rows]):
     def expire(self, oldest_pane: int) -> None:
         self._oldest_pane = oldest_pane
         self._runs = tuple(run for run in self._runs if run[1] >= oldest_pane)
+
+    def rewrite(self, change: Callable[[Rows], Rows]) -> None:
+        """Change or drop rows, also those that no longer stand. Their order must stay."""
+        self._runs = tuple((change(run), newest) for run, newest in self._runs)
+
+    def remove(self, keys: Hashes) -> None:
+        self.rewrite(lambda run: run.where(~among(run.key, keys)))
 
     def holds(self, keys: Hashes) -> Bools:
         held = np.zeros(len(keys), np.bool_)

@@ -9,6 +9,7 @@ from swaywatch.consumers.batch import Events
 from swaywatch.consumers.campaigns import Campaign
 from swaywatch.consumers.event import Kind
 from swaywatch.state.ledger import Entries, Ledger
+from swaywatch.state.trees import Tree
 
 
 class Membership:
@@ -19,6 +20,16 @@ class Membership:
         self._accounts: dict[np.uint64, Ledger[Entries]] = {
             bit: Ledger() for bit, each in bits.items() if each.terms
         }
+
+    def saved(self) -> Tree:
+        return {str(bit): accounts.saved() for bit, accounts in self._accounts.items()}
+
+    def restore(self, saved: Tree) -> None:
+        self._accounts = {bit: Ledger.restored(saved[str(bit)], Entries) for bit in self._accounts}
+
+    def erase(self, users: Hashes) -> None:
+        for accounts in self._accounts.values():
+            accounts.remove(users)
 
     @property
     def has_terms(self) -> bool:

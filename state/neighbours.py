@@ -7,6 +7,7 @@ import numpy as np
 from swaywatch.consumers.arrays import Bools, Int32s, Ints, kernel, locate, starts_run
 from swaywatch.consumers.table import Table
 from swaywatch.state import pairs
+from swaywatch.state.trees import Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,12 @@ class _Ties(Table):
 class Neighbours:
     def __init__(self) -> None:
         self._ties = _Ties(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
+
+    def saved(self) -> Tree:
+        return vars(self._ties)
+
+    def restore(self, saved: Tree) -> None:
+        self._ties = _Ties(**saved)
 
     def add(self, links: Ints, users: int) -> None:
         """Count one more act on each of these links."""

@@ -72,7 +72,6 @@ class Pane:
     remarks: Remarks
     unfollows: Acts
     deleted: Hashes
-    forgotten: Strings
 
     def for_campaign(self, index: int) -> Pane:
         bit = np.uint64(1 << index)

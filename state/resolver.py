@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Bytes, Hashes, Int32s, Ints, starts_run
+from swaywatch.consumers.arrays import Bools, Bytes, Hashes, Int32s, Ints, among, starts_run
 from swaywatch.consumers.batch import UNSCORED, Events
 from swaywatch.consumers.event import ACTION_KINDS, Kind
 from swaywatch.consumers.strings import Strings
+from swaywatch.state.forgotten import Forgotten, blotted
 from swaywatch.state.ledger import Entries, Ledger
 from swaywatch.state.membership import Membership
 from swaywatch.state.pane import Acts, Pane, Remarks, Statements, Tally
+from swaywatch.state.trees import Tree
 from swaywatch.state.windowing import Windowing
 
 
@@ -42,14 +44,39 @@ _HAS_OWN_WORDS = _kinds(Kind.POST, Kind.REPLY, Kind.QUOTE, Kind.MENTION)
 class Resolver:
     """Holds what outlives a pane and is shared by all campaigns."""
 
-    def __init__(self, windowing: Windowing, membership: Membership) -> None:
+    def __init__(self, windowing: Windowing, membership: Membership, forgotten: Forgotten) -> None:
         self._windowing = windowing
         self._membership = membership
+        self._forgotten = forgotten
         self._seen: Ledger[Entries] = Ledger()
         self._tombstones: Ledger[Entries] = Ledger()
-        self._forgotten: Ledger[Entries] = Ledger()
         self._posts: Ledger[Posts] = Ledger()
         self.names: Ledger[Names] = Ledger()
+
+    def saved(self) -> Tree:
+        return {
+            "seen": self._seen.saved(),
+            "tombstones": self._tombstones.saved(),
+            "posts": self._posts.saved(),
+            "names": self.names.saved(),
+            "membership": self._membership.saved(),
+        }
+
+    def restore(self, saved: Tree) -> None:
+        self._seen = Ledger.restored(saved["seen"], Entries)
+        self._tombstones = Ledger.restored(saved["tombstones"], Entries)
+        self._posts = Ledger.restored(saved["posts"], Posts)
+        self.names = Ledger.restored(saved["names"], Names)
+        self._membership.restore(saved["membership"])
+
+    def erase(self, users: Strings) -> None:
+        """Their posts stay in the index as nobody's, so that replies keep their campaigns."""
+        keys = users.hashes()
+        self._posts.rewrite(
+            lambda run: replace(run, author=blotted(run.author, among(run.author.hashes(), keys)))
+        )
+        self.names.remove(keys)
+        self._membership.erase(keys)
 
     def settle(self, number: int, events: Events) -> Pane:
         """Resolve the events that waited for pane `number`.
@@ -58,15 +85,14 @@ class Resolver:
         same hop whichever arrived first.
         """
         self._expire(number)
-        events = self._with_campaigns(self._without_duplicates(events))
+        events = self._with_campaigns(self._without_duplicates(self._forgotten.hidden(events)))
         tally = Tally(events.time, events.campaigns)
         deletes = events.where(events.kind == Kind.DELETE)
-        forgotten = events.actor.take(np.flatnonzero(events.kind == Kind.FORGET))
-        self._withdraw(number, deletes, forgotten)
+        self._withdraw(number, deletes)
         events = events.where(
             (events.kind < Kind.DELETE)
             & ~self._tombstones.holds(events.id)
-            & ~self._is_forgotten(events.actor)
+            & ~self._forgotten.holds(events.actor)
         )
         self._index_posts(events)
         self._note_names(number, events)
@@ -79,11 +105,10 @@ class Resolver:
             number,
             tally,
             acts.where(~unfollows),
-            statements.where(~self._is_forgotten(statements.author)),
+            statements.where(~self._forgotten.holds(statements.author)),
             _remarks(events),
             acts.where(unfollows),
             deletes.ref,
-            forgotten,
         )
 
     def _expire(self, number: int) -> None:
@@ -124,8 +149,7 @@ class Resolver:
             events, campaigns=membership.of_follows(events, events.time // self._windowing.hop)
         )
 
-    def _withdraw(self, number: int, deletes: Events, forgotten: Strings) -> None:
-        self._forgotten.add(Entries(forgotten.hashes(), np.full(len(forgotten), number)))
+    def _withdraw(self, number: int, deletes: Events) -> None:
         if len(deleted := deletes.ref):
             panes = np.full(len(deleted), number)
             unscored = np.full(len(deleted), UNSCORED, np.int32)
@@ -136,11 +160,6 @@ class Resolver:
             self._posts.add(
                 Posts(deleted, panes, nobody, unscored, unscored, np.zeros_like(deleted))
             )
-
-    def _is_forgotten(self, users: Strings) -> Bools:
-        if not len(self._forgotten):
-            return np.zeros(len(users), np.bool_)
-        return self._forgotten.holds(users.hashes())
 
     def _index_posts(self, events: Events) -> None:
         rows = np.flatnonzero(are_posts(events))
@@ -198,7 +217,7 @@ class Resolver:
             kinds = np.full(len(rows), Kind.MENTION, np.uint8)
             acts = Acts.concat([acts, _acts_of(events, rows, named, kinds)])
             acts = acts.take(np.argsort(acts.time, kind="stable"))
-        return acts.where(~self._is_forgotten(acts.influencer))
+        return acts.where(~self._forgotten.holds(acts.influencer))
 
 
 def mentions_in(events: Events) -> tuple[Ints, Strings]:

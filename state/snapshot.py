@@ -86,8 +86,6 @@ class Snapshot:
     barred: Bools | None
     """The users who may not be seeds."""
     watched: Bools | None
-    forgotten: Strings
-    """Accounts erased since the last snapshot, which later output must not mention."""
 
     def names_of(self, users: Ints) -> list[str | None]:
         names: list[str | None] = [None] * len(users)

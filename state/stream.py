@@ -1,18 +1,21 @@
 """The state of a whole stream: events go in, and a snapshot comes out as each window closes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from swaywatch.consumers.batch import Events, Origin
 from swaywatch.consumers.campaigns import Campaign
-from swaywatch.consumers.times import END_OF_TIME
+from swaywatch.consumers.times import END_OF_TIME, NO_TIME, SECOND
 from swaywatch.state.accounts import listed
+from swaywatch.state.coverage import Coverage
 from swaywatch.state.follows import Follows
+from swaywatch.state.forgotten import Forgotten
 from swaywatch.state.intake import Intake
 from swaywatch.state.membership import Membership
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.resolver import Resolver
 from swaywatch.state.snapshot import Snapshot
+from swaywatch.state.trees import Tree
 from swaywatch.state.watermarks import Watermarks
 from swaywatch.state.window import Window
 from swaywatch.state.windowing import Windowing
@@ -26,35 +29,92 @@ class Stream:
         measure: Measure = Measure.ATTENTION,
         opinion: OpinionModel = OpinionModel.BELIEF,
         follows: Follows | None = None,
+        on_forget: Callable[[set[str]], None] = lambda _: None,
     ) -> None:
+        """`on_forget` hears of erased accounts between windows. Later output must not name them."""
         self._windowing = windowing
         self._measure = measure
         self._opinion = opinion
-        self._resolver = Resolver(windowing, Membership(campaigns))
         self._campaigns = campaigns
         self._follows = follows
+        self._on_forget = on_forget
         self._windows = [Window(windowing) for _ in campaigns]
-        self._first_time = END_OF_TIME
+        self.forgotten = Forgotten()
+        self._resolver = Resolver(windowing, Membership(campaigns), self.forgotten)
+        self.coverage = Coverage(windowing)
         self.watermarks = Watermarks(windowing)
         self.intake = Intake(windowing)
+
+    def saved(self) -> Tree:
+        """All but `forgotten`, which is saved apart because it outlives a rebuild."""
+        self.intake.rewrite(self.forgotten.hidden)
+        return {
+            "intake": self.intake.saved(),
+            "watermarks": self.watermarks.saved(),
+            "coverage": self.coverage.saved(),
+            "resolver": self._resolver.saved(),
+            "windows": [window.saved() for window in self._windows],
+            "unfollowed": self._follows and self._follows.withdrawn(),
+        }
+
+    def restore(self, saved: Tree) -> None:
+        self.intake.restore(saved["intake"])
+        self.watermarks.restore(saved["watermarks"])
+        self.coverage.restore(saved["coverage"])
+        self._resolver.restore(saved["resolver"])
+        for window, own in zip(self._windows, saved["windows"], strict=True):
+            window.restore(own)
+        if self._follows and saved["unfollowed"] is not None:
+            self._follows.withdraw_pairs(saved["unfollowed"])
 
     def accept(self, origin: Origin, events: Events, now_s: float) -> dict[str, int]:
         """Take in a partition's next events, and return how many had each outcome."""
         times, watermarks = self.watermarks.observe(origin, events.time, now_s)
+        self.coverage.arrive(origin, times)
         return self.intake.accept(replace(events, time=times), watermarks)
 
-    def close_due(self) -> Iterator[Snapshot]:
+    def excuse_idle(self, drained: Collection[Origin], asked_at_s: float, wall_time: int) -> None:
+        self.watermarks.excuse_idle(drained, asked_at_s, wall_time)
+        if self.watermarks.all_among(drained):
+            # Time may stand still for good, and an erasure cannot wait for that.
+            self.intake.requests.hasten(asked_at_s, self._windowing.idle / SECOND)
+
+    def close_due(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Snapshot]:
         """Close each window that every partition has passed."""
-        return self._close_before(self.watermarks.overall() // self._windowing.hop)
+        yield from self._close_before(self.watermarks.overall() // self._windowing.hop, stopped)
+        self._erase(self.intake.first_open_pane)
+
+    def close_whole(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Snapshot]:
+        """At the end of finite input, close the windows before the one with the last event."""
+        if (last := self._last_pane()) is not None:
+            yield from self._close_before(last, stopped)
+        if not stopped():
+            self._erase(END_OF_TIME)
+
+    def close_partial(self) -> Iterator[Snapshot]:
+        """Close that last one too. No events can be taken in afterwards, so save before."""
+        if (last := self._last_pane()) is not None:
+            yield from self._close(last, partial=True)
 
     def finish(self) -> Iterator[Snapshot]:
-        """Close the remaining windows, up to the partial one that holds the last event."""
-        if waiting := self.intake.waiting_panes():
-            yield from self._close_before(waiting[-1])
-            yield from self._close(waiting[-1], partial=True)
+        yield from self.close_whole()
+        yield from self.close_partial()
 
-    def _close_before(self, limit: int) -> Iterator[Snapshot]:
-        while self.intake.first_open_pane < limit:
+    def current(self) -> list[Snapshot]:
+        """Return the windows that closed last, unless they were empty."""
+        filled = [index for index, window in enumerate(self._windows) if window.events]
+        return [self._snapshot(index, partial=False) for index in filled]
+
+    def _last_pane(self) -> int | None:
+        """Events that lie a window past all that followed them are strays, and end nothing."""
+        waiting = self.intake.waiting_panes()
+        if (newest := self.watermarks.newest()) != NO_TIME:
+            limit = (newest + self._windowing.window) // self._windowing.hop
+            waiting = [pane for pane in waiting if pane <= max(limit, self.intake.first_open_pane)]
+        return max(waiting, default=None)
+
+    def _close_before(self, limit: int, stopped: Callable[[], bool]) -> Iterator[Snapshot]:
+        while self.intake.first_open_pane < limit and not stopped():
             if any(window.events for window in self._windows):
                 pane = self.intake.first_open_pane
             else:
@@ -65,34 +125,44 @@ class Stream:
             yield from self._close(pane, partial=False)
 
     def _close(self, number: int, partial: bool) -> Iterator[Snapshot]:
+        self._erase(number)
         pane = self._resolver.settle(number, self.intake.close(number))
-        self._first_time = int(pane.tally.time.min(initial=self._first_time))
-        end = self._windowing.end(number)
-        start = end - self._windowing.window
-        names = self._resolver.names.frozen()
+        self.coverage.settle(pane.tally.time)
         if self._follows:
             self._follows.withdraw(pane.unfollows)
-        for index, (campaign, window) in enumerate(
-            zip(self._campaigns, self._windows, strict=True)
-        ):
+        for index, window in enumerate(self._windows):
             had_events = window.events > 0
             window.slide(pane.for_campaign(index))
             if had_events or window.events:
-                yield Snapshot(
-                    campaign.name,
-                    start,
-                    end,
-                    warming_up=start < self._first_time,
-                    partial=partial,
-                    measure=self._measure,
-                    ids=window.ids,
-                    graph=window.graph(self._measure, self._follows),
-                    opinions=window.opinions(self._measure, self._opinion),
-                    activity=window.activity(partial),
-                    linked_users=window.linked_users(),
-                    events=window.events,
-                    names=names,
-                    barred=listed(campaign.exclude_accounts, window.ids, names),
-                    watched=listed(campaign.watch_accounts, window.ids, names),
-                    forgotten=pane.forgotten,
-                )
+                yield self._snapshot(index, partial)
+
+    def _erase(self, last_pane: int) -> None:
+        """A `forget` acts before its own hop is settled, so it can act as soon as that is next."""
+        users = self.intake.requests.take(last_pane)
+        if len(users):
+            self.forgotten.add(users)
+            self._resolver.erase(users)
+            for window in self._windows:
+                window.erase(users)
+            self._on_forget(set(users.decode()))
+
+    def _snapshot(self, index: int, partial: bool) -> Snapshot:
+        campaign, window = self._campaigns[index], self._windows[index]
+        activity, names = window.activity(partial), self._resolver.names.frozen()
+        return Snapshot(
+            campaign.name,
+            activity.start,
+            activity.end,
+            warming_up=activity.start < self.coverage.whole_from,
+            partial=partial,
+            measure=self._measure,
+            ids=window.ids,
+            graph=window.graph(self._measure, self._follows),
+            opinions=window.opinions(self._measure, self._opinion),
+            activity=activity,
+            linked_users=window.linked_users(),
+            events=window.events,
+            names=names,
+            barred=listed(campaign.exclude_accounts, window.ids, names),
+            watched=listed(campaign.watch_accounts, window.ids, names),
+        )

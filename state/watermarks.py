@@ -9,6 +9,7 @@ import numpy as np
 from swaywatch.consumers.arrays import Ints, kernel
 from swaywatch.consumers.batch import Origin
 from swaywatch.consumers.times import NO_TIME, SECOND
+from swaywatch.state.trees import Tree
 from swaywatch.state.windowing import Windowing
 
 # A time counts once this many further events bear it out, so a stray sent twice moves nothing.
@@ -48,13 +49,31 @@ class Watermarks:
         self._windowing = windowing
         self._idle_s = windowing.idle / SECOND
         self._partitions: dict[Origin, _Partition] = {}
+        self._known: dict[Origin, _Partition] = {}
+        """Also those that have ended, and may go on in a later run."""
         self._fronts: deque[tuple[float, int]] = deque()
         self._all_idle = False
 
+    def saved(self) -> Tree:
+        return {
+            "partitions": [
+                (origin.name, origin.partition, own.times.tolist(), own.excused)
+                for origin, own in self._known.items()
+            ]
+        }
+
+    def restore(self, saved: Tree) -> None:
+        self._known = {
+            Origin(name, number): _Partition(0.0, np.array(times), excused)
+            for name, number, times, excused in saved["partitions"]
+        }
+
     def track(self, origins: Collection[Origin], now_s: float) -> None:
         """Wait for exactly these partitions from now on."""
-        known = self._partitions
-        self._partitions = {origin: known.get(origin) or _Partition(now_s) for origin in origins}
+        self._partitions = {origin: self._tracked(origin, now_s) for origin in origins}
+
+    def all_among(self, origins: Collection[Origin]) -> bool:
+        return all(origin in origins for origin in self._partitions)
 
     def observe(self, origin: Origin, times: Ints, now_s: float) -> tuple[Ints, Ints]:
         """Take in a partition's next events.
@@ -62,7 +81,7 @@ class Watermarks:
         Return their times, where an undated event takes the time before it, and the
         partition's own watermark just before each.
         """
-        partition = self._partitions.setdefault(origin, _Partition(now_s))
+        partition = self._tracked(origin, now_s)
         if (times != NO_TIME).any():
             # When a topic wakes up, every partition gets time to show its share.
             for each in self._partitions.values() if self._all_idle else [partition]:
@@ -71,6 +90,11 @@ class Watermarks:
         dated, confirmed = times.copy(), np.empty_like(times)
         _advance(partition.times, dated, confirmed, self._windowing.window)
         return dated, confirmed - self._windowing.grace
+
+    def expect_events(self, since_s: float) -> None:
+        """Count silence only from the end of an outage: producers too need time to come back."""
+        for partition in self._partitions.values():
+            partition.heard_s = max(partition.heard_s, since_s)
 
     def excuse_idle(self, drained: Collection[Origin], asked_at_s: float, wall_time: int) -> None:
         """Let time pass on the silent partitions that the broker says are read to their end."""
@@ -102,6 +126,18 @@ class Watermarks:
         """Return the partitions that are more than a hop past the slowest."""
         limit = self._slowest() + self._windowing.hop + self._windowing.grace
         return [origin for origin, own in self._partitions.items() if own.confirmed > limit]
+
+    def newest(self) -> int:
+        """Return the latest time that no later event of its partition has contradicted."""
+        grace = self._windowing.grace
+        times = (max([own.confirmed, *own.claims(grace)]) for own in self._known.values())
+        return max(times, default=NO_TIME)
+
+    def _tracked(self, origin: Origin, now_s: float) -> _Partition:
+        if origin not in self._partitions:
+            self._partitions[origin] = self._known.setdefault(origin, _Partition(now_s))
+            self._partitions[origin].heard_s = now_s
+        return self._partitions[origin]
 
     def _slowest(self) -> int:
         return min((own.reached for own in self._partitions.values()), default=NO_TIME)

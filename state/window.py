@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Hashes, Ints, starts_run
+from swaywatch.consumers.arrays import Bools, Ints, among, starts_run
 from swaywatch.consumers.strings import Strings
 from swaywatch.state import pairs
 from swaywatch.state.actions import Actions
@@ -16,6 +16,7 @@ from swaywatch.state.neighbours import Neighbours
 from swaywatch.state.opinions import Messages, Opinions
 from swaywatch.state.pane import Pane, Remarks
 from swaywatch.state.snapshot import Graph
+from swaywatch.state.trees import Tree
 from swaywatch.state.users import GONE, number_of, renumber
 from swaywatch.state.windowing import Windowing
 
@@ -36,6 +37,25 @@ class Window:
         self._pane = 0
         self.ids = Strings.blank(0)
 
+    def saved(self) -> Tree:
+        return {
+            "actions": self._actions,
+            "messages": self._messages,
+            "remarks": self._remarks,
+            "neighbours": self._neighbours.saved(),
+            "events_by_pane": list(self._events_by_pane.items()),
+            "pane": self._pane,
+            "ids": self.ids,
+        }
+
+    def restore(self, saved: Tree) -> None:
+        self._actions = Actions(**saved["actions"])
+        self._messages = Messages(**saved["messages"])
+        self._remarks = Remarks(**saved["remarks"])
+        self._neighbours.restore(saved["neighbours"])
+        self._events_by_pane = Counter(dict(saved["events_by_pane"]))
+        self._pane, self.ids = saved["pane"], saved["ids"]
+
     @property
     def events(self) -> int:
         return self._events_by_pane.total()
@@ -51,20 +71,22 @@ class Window:
         stale_actions, stale_messages = actions.time < start, messages.time < start
         stale_remarks = self._remarks.time < start
         if len(pane.deleted):
-            stale_remarks |= _among(self._remarks.event, pane.deleted)
-            stale_actions |= _among(actions.event, pane.deleted)
-            stale_messages |= _among(messages.event, pane.deleted)
-            stale_messages |= _among(messages.post, pane.deleted)
-        if len(pane.forgotten):
-            erased = number_of(self.ids, pane.forgotten)
-            stale_actions |= actions.involving(erased)
-            stale_messages |= np.isin(messages.author, erased)
-            stale_remarks |= np.isin(self._remarks.author, pane.forgotten.hashes())
+            stale_remarks |= among(self._remarks.event, pane.deleted)
+            stale_actions |= among(actions.event, pane.deleted)
+            stale_messages |= among(messages.event, pane.deleted)
+            stale_messages |= among(messages.post, pane.deleted)
         self._remarks = Remarks.concat([self._remarks.where(~stale_remarks), pane.remarks])
         self._drop(stale_actions, stale_messages)
         self._add(pane)
         if len(pane.unfollows):
             self._unfollow(pane)
+
+    def erase(self, users: Strings) -> None:
+        self._remarks = self._remarks.where(~among(self._remarks.author, users.hashes()))
+        numbers = number_of(self.ids, users)
+        if (numbers != GONE).any():
+            self._drop(self._actions.involving(numbers), np.isin(self._messages.author, numbers))
+            self._renumber(Strings.blank(0))
 
     def graph(self, measure: Measure, follows: Follows | None) -> Graph:
         actions, users = self._actions, len(self.ids)
@@ -139,13 +161,3 @@ class Window:
         self._messages = self._messages.renumbered(numbers)
         self._neighbours.renumber(numbers)
         return arrived
-
-
-def _among(hashes: Hashes, wanted: Hashes) -> Bools:
-    """Like `np.isin`, but a table of low bits spares most rows the search."""
-    low_bits = np.uint64(2**20 - 1)
-    maybe = np.zeros(2**20, np.bool_)
-    maybe[wanted & low_bits] = True
-    marks: Bools = maybe[hashes & low_bits]
-    marks[marks] = np.isin(hashes[marks], wanted)
-    return marks

@@ -22,14 +22,6 @@ settings.load_profile("seeded")
 _numbers = count()
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Keep the broker's tests in one process, so that one broker serves them all."""
-    for item in items:
-        if "cluster" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("broker"))
-
-
 @pytest.fixture(scope="session")
 def cluster():
     if reason := why_no_broker():

@@ -16,6 +16,7 @@ from swaywatch.consumers.lines import STANDARD_INPUT
 from swaywatch.consumers.passing import records_of
 from swaywatch.consumers.tabulation import Tabulator
 from swaywatch.consumers.times import EARLIEST, NO_TIME, SECOND
+from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.inputs import load, nothing_usable, reader_for, total_size
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -29,7 +30,7 @@ _EVENTS_IN_FLIGHT = 5000
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:
-    broker = Broker(settings.brokers())
+    broker = broker_for(settings)
     total_size(files)
     with closing(_Feeder(broker, settings)) as feeder, broker.failures("take the events"):
         reader = replace(

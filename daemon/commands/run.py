@@ -8,26 +8,31 @@ from dataclasses import dataclass
 
 from kafka.errors import RetriableError
 
-from swaywatch.consumers.broker import Admin, Broker, Offsets, Topic
+from swaywatch.consumers.broker import Admin, Broker, Topic
 from swaywatch.consumers.campaigns import Matcher
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.kafka import KafkaSource
 from swaywatch.consumers.readers.json_records import JSON_FORMATS, JsonReader
 from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.consumers.tabulation import Tabulator
-from swaywatch.consumers.times import format_duration, format_time
+from swaywatch.consumers.times import format_time
+from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.inputs import standing_follows
-from swaywatch.daemon.publisher import Publishers
+from swaywatch.daemon.keeper import Keeper
+from swaywatch.daemon.published import Published
+from swaywatch.daemon.publisher import Publisher
+from swaywatch.daemon.recovery import Input, Recovery, state_folder
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.server import serving
 from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.starts import starting_offsets
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import stop_on_signals
 from swaywatch.daemon.topics import OUTPUTS, ensure_outputs
 from swaywatch.daemon.warm_up import warm_up
-from swaywatch.daemon.windows import windowing_for
+from swaywatch.daemon.windows import flags_of, windowing_for
+from swaywatch.state.follows import Follows
+from swaywatch.state.store import Store, opened
 
 log = logging.getLogger(__name__)
 
@@ -43,56 +48,89 @@ def main(settings: Settings) -> None:
         raise UsageError(
             f"Topics hold JSON records, not {settings.format}: `feed` converts such files."
         )
-    windowing, follows = windowing_for(settings), standing_follows(settings)
-    broker, status, stop = Broker(settings.brokers()), Status(), stop_on_signals()
+    windowing_for(settings)
+    broker, status, stop = broker_for(settings), Status(), stop_on_signals()
+    follows = standing_follows(settings)
     with ExitStack() as stack:
         with closing(broker.admin()) as admin, broker.failures("set up the topics"):
             topics = _existing_inputs(admin, settings)
             from_now = bool(topics) and settings.start == "now"
             url = stack.enter_context(serving(settings.listen, status))
+            store = stack.enter_context(opened(state_folder(settings), writing=True))
             log.info("Metrics are at %s/metrics.", url)
             ensure_outputs(admin, settings)
-            offsets = _offsets(admin, settings, topics, from_now) if topics else None
+            source = _measure(admin, topics) if topics else None
             warm_up(settings)
             gc.freeze()  # As with imports, what numba has loaded is never garbage.
-            if offsets is None:
+            if not topics:
                 topics = _await_input(admin, settings.topic("events"), status, stop)
-                offsets = _offsets(admin, settings, topics, from_now)
-        if stop.is_set():
-            return
+            if stop.is_set():
+                return
+            source = source or _measure(admin, topics)
+        _run(settings, broker, source, from_now, store, follows, status, stop)
+    log.info(status.summary())
+    nothing_usable = status.outcomes["rejected"] and not status.outcomes["accepted"]
+    if settings.until_end and nothing_usable and not (stop.is_set() or status.latest):
+        raise UsageError(f"There is no usable event in {', '.join(topics)}.")
 
-        ids = {name: topic.id for name, topic in topics.items()}
-        publisher = stack.enter_context(closing(Publishers(broker, settings, ids, stop)))
-        scorekeeper = Scorekeeper(settings.k, status.note_scores)
+
+def _run(
+    settings: Settings,
+    broker: Broker,
+    source: Input,
+    from_now: bool,
+    store: Store,
+    follows: Follows | None,
+    status: Status,
+    stop: threading.Event,
+) -> None:
+    """All checks come before the fencing, so that a daemon that cannot go on stops no other."""
+    published = Published(broker, settings, source.ids)
+    published.catch_up(wait=False)
+    recovery = Recovery(store, settings, source, from_now and not published.has_sets)
+    reader = JsonReader(Tabulator(TextScorer(), Matcher(settings.campaign)), settings.format)
+    ends = source.ends if settings.until_end else None
+    with ExitStack() as stack:
+        publisher = Publisher(broker, settings, source.ids, published, stop)
+        stack.enter_context(closing(publisher))
+        keeper = Keeper(
+            store, settings.history, status, lambda: {"input": recovery.saved(kafka.positions)}
+        )
         engine = Engine(
             settings,
             publisher,
             status,
             stop=stop,
             live=not settings.until_end,
-            scorekeeper=scorekeeper,
+            scorekeeper=Scorekeeper(settings.k, status.note_scores),
             follows=follows,
+            keeper=keeper,
         )
         stack.enter_context(closing(engine))
-        if published := publisher.start():
-            engine.resume(published)
-            until = format_time(max(each.end for each in published))
-            log.info("Windows up to %s are out already; rebuilding.", until)
-        reader = JsonReader(Tabulator(TextScorer(), Matcher(settings.campaign)), settings.format)
-        source = KafkaSource(broker, topics, settings.prefix, *offsets, reader)
-        status.connection, status.started = stack.enter_context(closing(source)), True
-        window, hop = format_duration(windowing.window), format_duration(windowing.hop)
-        log.info("Reading %s in windows of %s, one every %s.", ", ".join(topics), window, hop)
-        engine.run(source)
-    log.info(status.summary())
-    outcomes = status.outcomes
-    if (
-        settings.until_end
-        and not stop.is_set()
-        and outcomes["rejected"]
-        and not outcomes["accepted"]
-    ):
-        raise UsageError(f"There is no usable event in {', '.join(topics)}.")
+        engine.restore(store, recovery.has_windows, recovery.truncated)
+        publisher.start()
+        engine.resume(published.recall(recovery.stored_until))
+        kafka = KafkaSource(broker, source.topics, settings.prefix, recovery.starts, ends, reader)
+        stack.enter_context(closing(kafka))
+        if recovery.has_windows:
+            log.info("Going on from the state in %s.", store.folder)
+        else:
+            engine.save()  # Where reading began must outlive a crash.
+        if status.latest:
+            until = format_time(max(each.end for each in status.latest.values()))
+            log.info("Windows up to %s are out already.", until)
+        status.connection, status.started = kafka, True
+        log.info("Reading %s with %s.", ", ".join(source.topics), flags_of(windowing_for(settings)))
+        engine.run(kafka)
+
+
+def _measure(admin: Admin, topics: dict[str, Topic]) -> Input:
+    partitions = [partition for topic in topics.values() for partition in topic.partitions]
+    return Input(
+        topics,
+        admin.first_offsets(partitions),
+        admin.end_offsets(partitions, committed=True),
+    )
 
 
 def _existing_inputs(admin: Admin, settings: Settings) -> dict[str, Topic]:
@@ -103,7 +141,9 @@ def _existing_inputs(admin: Admin, settings: Settings) -> dict[str, Topic]:
         if name in map(settings.topic, OUTPUTS):
             raise UsageError(f"The topic {name} is an output, so it cannot be in --topics.")
         if name not in topics and (settings.topics or settings.until_end):
-            raise UsageError(f"The topic {name} does not exist on {settings.brokers()}.")
+            raise UsageError(
+                f"The topic {name} does not exist on {','.join(settings.bootstrap or ())}."
+            )
     return topics
 
 
@@ -124,13 +164,3 @@ def _await_input(
         except RetriableError:
             connection.broker_up = False
     return {}
-
-
-def _offsets(
-    admin: Admin, settings: Settings, topics: dict[str, Topic], from_now: bool
-) -> tuple[Offsets, Offsets | None]:
-    """Return where reading starts and, with --until-end, where it stops."""
-    partitions = [partition for topic in topics.values() for partition in topic.partitions]
-    firsts, ends = admin.first_offsets(partitions), admin.end_offsets(partitions, committed=True)
-    starts = starting_offsets(settings, topics, firsts, ends if from_now else firsts)
-    return starts, ends if settings.until_end else None

@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from swaywatch.consumers.broker import Broker
 from swaywatch.consumers.errors import UsageError
+from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.tables import print_tables
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def main(settings: Settings) -> None:
-    broker, name, stop = Broker(settings.brokers()), settings.topic("seeds"), stop_on_signals()
+    broker, name, stop = broker_for(settings), settings.topic("seeds"), stop_on_signals()
     with closing(broker.admin()) as admin, broker.failures(f"describe {name}"):
         if not (topic := admin.topics([name]).get(name)):
             raise UsageError(

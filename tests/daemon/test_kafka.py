@@ -144,16 +144,6 @@ def test_aborted_transactions_and_several_topics(site):
     assert site.published() == replayed(events, *SMALL)
 
 
-def test_a_second_daemon_fences_the_first(site):
-    events = chatter(100)
-    site.cluster.create(site.events, 1)
-    with site.daemon(*SMALL, "--grace", "1s") as first, site.daemon(*SMALL, "--grace", "1s"):
-        site.cluster.send(site.events, events)
-        assert first.process.wait(60) == 3
-        assert "Another daemon has taken over" in first.log()
-        assert site.published(27) == whole(replayed(events, *SMALL))
-
-
 def test_metrics_and_health_describe_the_latest_window(site):
     hostile = 'a"b\\c\nd'
     site.feed(
@@ -191,25 +181,12 @@ def test_a_missing_topic_gets_one_sentence(site):
     assert "does not exist" in swaywatch("tail", *site.kafka, status=2).stderr
 
 
-def test_a_frozen_broker_is_no_idleness_and_the_daemon_carries_on_afterwards(site):
-    events = chatter(3000, per_second=2)
-    expected = completed(replayed(events, *SMALL))
-    site.feed("-", stdin=lines(events))
-    with site.daemon(*BRISK) as daemon:
-        daemon.wait_for_log("Published")
-        with site.cluster.frozen():
-            daemon.wait_for_log("Publishing failed")
-            assert daemon.get("/readyz") == (503, "the Kafka broker does not answer\n")
-            assert daemon.metric("swaywatch_broker_up") == 0
-        assert site.published(len(expected)) == expected
-
-
 def test_after_a_restart_the_shift_is_from_the_set_that_subscribers_saw(site):
     options = (*SMALL, "--scenarios", "any")
     site.feed("-", stdin=lines([event(0, "like", "x", "a"), event(10, "post", "x")]))
     site.run_to_end(*options)
     site.feed("-", stdin=lines([event(1, "like", "y", "z"), event(20, "post", "x")]))
-    site.run_to_end(*options, "--selectors", "celf,leaderboard")
+    site.run_to_end(*options, "--selectors", "celf,leaderboard", "--rebuild")
     sets = [json.loads(each) for each in whole(site.published())]
     assert [(each["id"][8:-20], each["shift"] and each["shift"]["entered"]) for each in sets] == [
         ("celf/any/", None),

@@ -5,7 +5,7 @@ from swaywatch.consumers.times import DAY, HOUR, MINUTE, SECOND
 from swaywatch.daemon.settings import Settings, load_settings
 from swaywatch.daemon.windows import fitted_to, windowing_for
 from tests.support.command import swaywatch
-from tests.support.kafka import free_port
+from tests.support.kafka import free_ports
 
 
 def test_a_flag_overrides_a_variable_which_overrides_the_file(tmp_path, monkeypatch):
@@ -76,7 +76,7 @@ def test_a_mistake_gets_one_sentence(tmp_path, arguments, variables, status, wor
     typo = tmp_path / "typo.toml"
     typo.write_text('windw = "6h"')
     arguments = [
-        each.format(typo=typo, closed=f"127.0.0.1:{free_port()}") for each in arguments.split()
+        each.format(typo=typo, closed=f"127.0.0.1:{free_ports(1)[0]}") for each in arguments.split()
     ]
     done = swaywatch(*arguments, status=status, **variables)
     [sentence] = done.stderr.splitlines()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -18,11 +19,21 @@ COMMAND = Path(sys.executable).with_name("swaywatch")
 _ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("SWAYWATCH_")}
 
 
-def swaywatch(*arguments, stdin=b"", status=0, **variables):
+def swaywatch(*arguments, stdin=b"", status=0, limits=(), **variables):
     """Run to the end, and check the exit status. `stdout` stays bytes; `stderr` is text."""
     command = [COMMAND, *map(str, arguments)]
+
+    def limit():
+        for kind, most in dict(limits).items():
+            resource.setrlimit(kind, (most, most))
+
     done = subprocess.run(
-        command, input=stdin, capture_output=True, env=_ENVIRONMENT | variables, timeout=600
+        command,
+        input=stdin,
+        preexec_fn=limit if limits else None,
+        capture_output=True,
+        env=_ENVIRONMENT | variables,
+        timeout=600,
     )
     done.stderr = done.stderr.decode()
     assert done.returncode == status, done.stderr

@@ -1,23 +1,30 @@
 """A real Apache Kafka, and an independent client for it. Tests and benchmarks share these."""
 
+import fcntl
 import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from tests.support.data import ROOT
+from tests.support.listeners import LISTENERS, Listeners
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+def free_ports(count):
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [server.getsockname()[1] for server in servers]
 
 
 def why_no_broker():
@@ -27,29 +34,48 @@ def why_no_broker():
 
 @contextmanager
 def running_broker():
-    """Start a broker the way `make broker` does."""
-    port = free_port()
-    command = [ROOT / "tests" / "broker" / "start", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    """Start a broker the way `make broker` does, with secure listeners beside the plain one."""
+    with tempfile.TemporaryDirectory() as folder:
+        cluster = Cluster(Path(folder))
         try:
-            if not any("listening" in line for line in process.stdout):
-                raise RuntimeError("the broker did not start")
-            yield Cluster(f"127.0.0.1:{port}", process.pid)
+            cluster.start()
+            yield cluster
         finally:
-            process.terminate()
+            cluster.stop()
 
 
 class Cluster:
-    def __init__(self, bootstrap, launcher_pid):
-        self.bootstrap = bootstrap
-        self._launcher_pid = launcher_pid
-        self._config = {"bootstrap.servers": bootstrap, "log_level": 0}
+    def __init__(self, folder):
+        port, controller_port, *others = free_ports(2 + len(LISTENERS))
+        self.bootstrap = f"127.0.0.1:{port}"
+        self.secure = Listeners(folder, port, controller_port, others)
+        self._command = [ROOT / "tests/broker/start", str(port), str(controller_port), folder]
+        self._config = {"bootstrap.servers": self.bootstrap, "log_level": 0}
+
+    def start(self):
+        with Path(__file__).open() as turn:  # One at a time, since the first fetches Kafka.
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            self._launcher = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True)
+            if not any("listening" in line for line in self._launcher.stdout):
+                raise RuntimeError("the broker did not start")
         self.admin = AdminClient(self._config)
+
+    def stop(self):
+        self._launcher.terminate()
+        self._launcher.communicate()
+
+    @contextmanager
+    def stopped(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
 
     @contextmanager
     def frozen(self):
         """Suspend the broker, which is the launcher's only child."""
-        pid = int(subprocess.check_output(["pgrep", "-P", str(self._launcher_pid)]))
+        pid = int(subprocess.check_output(["pgrep", "-P", str(self._launcher.pid)]))
         os.kill(pid, signal.SIGSTOP)
         try:
             yield
@@ -63,13 +89,22 @@ class Cluster:
         self.admin.create_topics([NewTopic(topic, partitions)])[topic].result(30)
         wait_until(lambda: self.partitions(topic) == partitions, f"{topic} exists")
 
+    def grow(self, topic, partitions):
+        self.admin.create_partitions([NewPartitions(topic, partitions)])[topic].result(30)
+        wait_until(lambda: self.partitions(topic) == partitions, f"{topic} has grown")
+
+    def truncate(self, topic, offset):
+        """Drop the first partition's oldest records, as retention does."""
+        [future] = self.admin.delete_records([TopicPartition(topic, 0, offset)]).values()
+        future.result(30)
+
     def partitions(self, topic):
         found = self.admin.list_topics(timeout=30).topics.get(topic)
         return len(found.partitions) if found else 0
 
-    def send(self, topic, records, partition=-1):
+    def send(self, topic, records, partition=-1, **options):
         """Send bytes or dicts, and wait until the broker has them."""
-        producer, failures = self.producer(), []
+        producer, failures = self.producer(**options), []
         for count, record in enumerate(records, start=1):
             value = json.dumps(record).encode() if isinstance(record, dict) else record
             producer.produce(

@@ -93,6 +93,8 @@ def window_contents(events, end, window, hop, post_memory):
     for pane in sorted({each["time"] // hop for each in events if each["time"] < end}):
         fresh = []
         for each in (each for each in events if each["time"] // hop == pane):
+            if each["kind"] == "forget":
+                forgotten.add(each["actor"])
             if each.get("id") and pane - seen.get(each["id"], -math.inf) < panes:
                 continue
             seen[each.get("id")] = pane
@@ -100,8 +102,6 @@ def window_contents(events, end, window, hop, post_memory):
         counted += fresh
 
         for each in fresh:
-            if each["kind"] == "forget":
-                forgotten.add(each["actor"])
             if each["kind"] == "delete":
                 gone = each["ref"]
                 deleted_in[gone], posts[gone] = pane, (pane, None, None)

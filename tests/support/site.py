@@ -19,22 +19,22 @@ class Site:
         self.prefix = prefix
         self.events, self.seeds = f"{prefix}.events", f"{prefix}.seeds"
         self.kafka = ("--bootstrap", cluster.bootstrap, "--prefix", prefix)
-        self.state = ("--state", folder / "state")
+        self.folder = folder / "state"
+        self.state = ("--state", self.folder)
         self.selectors = ("--selectors", "celf")
 
     def feed(self, *arguments, **options):
         return swaywatch("feed", *arguments, *self.kafka, **options)
 
-    def run_to_end(self, *options, status=0):
-        fixed = (
-            "--until-end",
-            "--listen",
-            "127.0.0.1:0",
-            *self.kafka,
-            *self.state,
-            *self.selectors,
-        )
-        return swaywatch("run", *fixed, *options, status=status)
+    def run_to_end(self, *options, **details):
+        return swaywatch(*self.command("--until-end", *options), **details)
+
+    def command(self, *options):
+        fixed = "--listen", "127.0.0.1:0", *self.kafka, *self.state, *self.selectors
+        return "run", *fixed, *options
+
+    def stored_bytes(self):
+        return b"".join(path.read_bytes() for path in self.folder.iterdir())
 
     def daemon(self, *options):
         return serving("run", *self.kafka, *self.state, *self.selectors, *options)

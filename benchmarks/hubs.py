@@ -1,0 +1,32 @@
+"""One account with very many ties, at two sizes."""
+
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.command import COMMAND
+from tests.support.hubs import SHAPES, hub_rows
+
+_SELECTORS = ("celf", "ris,leaderboard,pagerank", "rbneim", "ls-clique", "forecast")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        for shape in SHAPES:
+            for selectors in _SELECTORS:
+                small, large = (_time(Path(folder), shape, n, selectors) for n in (50_000, 500_000))
+                print(
+                    f"{shape}, {selectors}: {small:.1f} s for 50,000 and {large:.1f} s for 500,000; "
+                    f"{large / small:.1f} times",
+                    flush=True,
+                )
+
+
+def _time(folder, shape, size, selectors):
+    path = folder / "links.txt"
+    path.write_text("".join(hub_rows(shape, size)))
+    command = [COMMAND, "replay", path, "--window", "2h", "--hop", "1h", "--selectors", selectors]
+    began = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - began

@@ -1,0 +1,75 @@
+"""Decides when the daemon's state is saved, and saves it in one transaction."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+
+from swaywatch.daemon.messages import Message, message_from
+from swaywatch.daemon.status import Status
+from swaywatch.state.store import Result, Store
+from swaywatch.state.trees import Tree
+
+# The topics can make up for anything unsaved, so saving gets only this share of the time.
+_SHARE_OF_TIME = 0.04
+_WAIT_AFTER_RESULTS_S = 1.0
+_WAIT_AFTER_EVENTS_S = 30.0
+
+
+class Keeper:
+    def __init__(
+        self, store: Store, history: int, status: Status, beside: Callable[[], Mapping[str, Tree]]
+    ) -> None:
+        """`beside` gives the parts that are saved along with the engine's."""
+        self._store = store
+        self._history = history
+        self._status = status
+        self._beside = beside
+        self._results: list[Message] = []
+        self._erased: set[str] = set()
+        self._has_read = False
+        self._saved_at_s = time.monotonic()
+        self._rest_s = 0.0
+
+    def note_events(self) -> None:
+        self._has_read = True
+
+    def note_results(self, messages: Iterable[Message]) -> None:
+        self._results += messages
+
+    def forget(self, users: set[str]) -> None:
+        self._erased |= users
+
+    def is_due(self) -> bool:
+        waited_s = time.monotonic() - self._saved_at_s
+        if self._results or self._erased:
+            return waited_s >= max(self._rest_s, _WAIT_AFTER_RESULTS_S)
+        return self._has_read and waited_s >= max(self._rest_s, _WAIT_AFTER_EVENTS_S)
+
+    def save(self, parts: Callable[[], Mapping[str, Tree]]) -> None:
+        began_s = time.monotonic()
+        self._write({**parts(), **self._beside()})
+        self._has_read, self._saved_at_s = False, time.monotonic()
+        self._rest_s = (self._saved_at_s - began_s) / _SHARE_OF_TIME
+        self._status.saves.observe(self._saved_at_s - began_s)
+
+    def save_results(self) -> None:
+        self._write({})
+
+    def _write(self, parts: Mapping[str, Tree]) -> None:
+        erased = self._erased
+
+        def without_erased(text: str) -> str | None:
+            message = message_from(text).without(erased)
+            return message.model_dump_json() if message else None
+
+        with self._store.transaction(writing=True):
+            for name, tree in parts.items():
+                self._store.save(name, tree)
+            rows = [
+                Result(each.kind, each.key, each.end, each.tag, each.model_dump_json())
+                for each in self._results
+            ]
+            self._store.add_results(rows, self._history)
+            if erased:
+                self._store.rewrite_results(erased, without_erased)
+        self._results, self._erased = [], set()
+        self._store.sweep()

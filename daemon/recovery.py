@@ -1,0 +1,123 @@
+"""At a start: whether the store fits the settings and the topics, and where reading goes on."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from kafka import TopicPartition
+from platformdirs import user_state_path
+
+from swaywatch.consumers.batch import Origin
+from swaywatch.consumers.broker import Offsets, Topic
+from swaywatch.consumers.errors import SwaywatchError, UsageError
+from swaywatch.consumers.times import format_duration
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.windows import windowing_for
+from swaywatch.state.store import Store
+from swaywatch.state.trees import Tree
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Input:
+    topics: Mapping[str, Topic]
+    firsts: Offsets
+    ends: Offsets
+
+    @property
+    def ids(self) -> dict[str, str]:
+        return {name: topic.id for name, topic in self.topics.items()}
+
+
+def state_folder(settings: Settings) -> Path:
+    return (settings.state or user_state_path("swaywatch") / settings.prefix).expanduser()
+
+
+class Recovery:
+    def __init__(self, store: Store, settings: Settings, source: Input, from_now: bool) -> None:
+        """Raises if going on would give wrong windows. Nothing is written."""
+        self._folder = store.folder
+        self._input = source
+        self._shape = _shape_of(settings, source)
+        with store.transaction():
+            store.check()
+            stored = store.load("input")
+            self.has_windows = bool(stored and not settings.rebuild and self._fits(stored))
+            self.stored_until = store.last_ends()
+
+        firsts = source.firsts
+        began = {p: source.ends[p] if from_now else 0 for p in firsts}
+        if stored:
+            known = {name for name, id_ in source.ids.items() if stored["ids"].get(name) == id_}
+            earlier = _offsets(stored["began"])
+            began |= {p: earlier.get(p, 0) for p in firsts if p.topic in known}
+        self._began = began
+        self.starts = {p: max(began[p], first) for p, first in firsts.items()}
+        self.truncated = [Origin(*p) for p in firsts if began[p] < firsts[p] < source.ends[p]]
+        if stored and self.has_windows:
+            self.starts = dict.fromkeys(firsts, 0) | _offsets(stored["positions"])
+            self.truncated = []
+            self._check_offsets()
+
+    def saved(self, positions: Offsets) -> Tree:
+        return {
+            **self._shape,
+            "began": [(*p, offset) for p, offset in self._began.items()],
+            "positions": [(*p, offset) for p, offset in positions.items()],
+        }
+
+    def _fits(self, stored: Tree) -> bool:
+        """Refuse other settings, which may be a slip. Other topics or terms need other windows."""
+        for name, value in self._shape["options"].items():
+            if (earlier := stored["options"][name]) != value:
+                raise UsageError(
+                    f"The state in {self._folder} was made with {name} {earlier}, not {value}: go "
+                    "back to that, or start once with --rebuild. If windows are out already, "
+                    "another --window, --hop or input also needs a new --prefix."
+                )
+        for part, change in (
+            ("ids", "The input topic was made anew"),
+            ("campaigns", "The campaigns or their terms have changed"),
+        ):
+            if stored[part] != self._shape[part]:
+                log.warning("%s, so the windows are rebuilt from the input.", change)
+                return False
+        return True
+
+    def _check_offsets(self) -> None:
+        for p, start in self.starts.items():
+            first, end = self._input.firsts[p], self._input.ends[p]
+            if start < first:
+                loss = f"dropped offsets {start:,} to {first - 1:,} before they were read"
+            elif start > end:
+                loss = f"lost offsets {end:,} to {start - 1:,} after they were read"
+            else:
+                continue
+            raise SwaywatchError(
+                f"Kafka has {loss}, in partition {p.partition} of {p.topic}. Start once with "
+                "--rebuild to go on from what is left, and keep the topic's retention longer "
+                "than any downtime."
+            )
+
+
+def _shape_of(settings: Settings, source: Input) -> Tree:
+    windowing = windowing_for(settings)
+    return {
+        "options": {
+            "--window": format_duration(windowing.window),
+            "--hop": format_duration(windowing.hop),
+            "--prefix": settings.prefix,
+            "--topics": ",".join(sorted(source.topics)),
+        },
+        "ids": source.ids,
+        "campaigns": [
+            [each.name, sorted(each.terms), sorted(each.exclude_terms)]
+            for each in settings.campaign
+        ],
+    }
+
+
+def _offsets(rows: list[tuple[str, int, int]]) -> Offsets:
+    return {TopicPartition(topic, partition): offset for topic, partition, offset in rows}

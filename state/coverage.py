@@ -1,0 +1,53 @@
+"""From when on the stream has been seen whole. Windows that start earlier are warming up."""
+
+from collections.abc import Iterable
+
+from swaywatch.consumers.arrays import Ints
+from swaywatch.consumers.batch import Origin
+from swaywatch.consumers.times import END_OF_TIME, NO_TIME
+from swaywatch.state.trees import Tree
+from swaywatch.state.windowing import Windowing
+
+# So few events, so many windows before all others, are strays and start nothing.
+_STRAYS = 2
+_STRAY_WINDOWS = 100
+
+
+class Coverage:
+    def __init__(self, windowing: Windowing) -> None:
+        self._stray_gap = _STRAY_WINDOWS * windowing.window
+        self._first_times: list[int] = []
+        self._truncated: set[Origin] = set()
+        self._lost_until = NO_TIME
+
+    def saved(self) -> Tree:
+        return {
+            "first_times": self._first_times,
+            "truncated": [(each.name, each.partition) for each in self._truncated],
+            "lost_until": self._lost_until,
+        }
+
+    def restore(self, saved: Tree) -> None:
+        self._first_times, self._lost_until = saved["first_times"], saved["lost_until"]
+        self._truncated = {Origin(*each) for each in saved["truncated"]}
+
+    @property
+    def whole_from(self) -> int:
+        return max(min(self._first_times, default=END_OF_TIME), self._lost_until)
+
+    def expect_truncated(self, origins: Iterable[Origin]) -> None:
+        """These partitions have lost their oldest records, each up to a time of its own."""
+        self._truncated.update(origins)
+
+    def arrive(self, origin: Origin, times: Ints) -> None:
+        if origin in self._truncated and len(dated := times[times != NO_TIME]):
+            self._truncated.remove(origin)
+            self._lost_until = max(self._lost_until, int(dated.min()))
+
+    def settle(self, times: Ints) -> None:
+        """Take in the times of a hop's events, which ascend."""
+        for time in times[: _STRAYS + 1].tolist():
+            first = self._first_times
+            if 0 < len(first) <= _STRAYS and time - first[-1] > self._stray_gap:
+                first = []
+            self._first_times = sorted([*first, time])[: _STRAYS + 1]

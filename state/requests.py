@@ -1,0 +1,43 @@
+"""The `forget` events that wait for their turn."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from swaywatch.consumers.arrays import Floats, Ints
+from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.table import Table
+from swaywatch.consumers.times import NO_TIME
+from swaywatch.state.trees import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows(Table):
+    user: Strings
+    pane: Ints
+    since_s: Floats
+    """When the input was first read to its end with this one waiting, by the monotonic clock."""
+
+
+class Requests:
+    def __init__(self) -> None:
+        self._rows = _Rows(Strings.blank(0), np.empty(0, np.int64), np.empty(0))
+
+    def saved(self) -> Tree:
+        return {"users": self._rows.user, "panes": self._rows.pane}
+
+    def restore(self, saved: Tree) -> None:
+        self.add(saved["users"], saved["panes"])
+
+    def add(self, users: Strings, panes: Ints) -> None:
+        self._rows = _Rows.concat([self._rows, _Rows(users, panes, np.full(len(panes), np.inf))])
+
+    def hasten(self, now_s: float, patience_s: float) -> None:
+        since_s = np.minimum(self._rows.since_s, now_s)
+        panes = np.where(now_s - since_s >= patience_s, NO_TIME, self._rows.pane)
+        self._rows = replace(self._rows, pane=panes, since_s=since_s)
+
+    def take(self, last_pane: int) -> Strings:
+        due = self._rows.pane <= last_pane
+        users, self._rows = self._rows.where(due).user, self._rows.where(~due)
+        return users

@@ -1,0 +1,123 @@
+"""Saving and restoring, erasure, and damage."""
+
+import random
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+
+from swaywatch.consumers.batch import Origin
+from swaywatch.consumers.errors import SwaywatchError
+from swaywatch.daemon.settings import Settings
+from swaywatch.state.store import Result, opened
+from swaywatch.state.stream import Stream
+from swaywatch.state.trees import flatten, regrow
+from tests.support.events import columns, opinions, random_events, snapshots, weights, windowing
+
+CAMPAIGNS = Settings(campaign=[{"name": "all"}, {"name": "tea", "terms": "tea"}]).campaign
+SHAPE = windowing(post_memory=20)
+
+
+def through_bytes(tree):
+    root, chunks = flatten(tree)
+    return regrow(root, lambda digest: bytes(chunks[digest]))
+
+
+def seen(snapshot):
+    names = snapshot.names_of(np.arange(len(snapshot.ids)))
+    facts = snapshot.campaign, snapshot.end, snapshot.events, snapshot.warming_up
+    return *facts, weights(snapshot), opinions(snapshot), names
+
+
+@given(
+    hnp.arrays(
+        hnp.floating_dtypes() | hnp.boolean_dtypes(), hnp.array_shapes(min_dims=0, min_side=0)
+    )
+)
+def test_an_array_comes_back_with_its_type_shape_and_layout(array):
+    for original in (array, array.T):
+        back = through_bytes({"x": original})["x"]
+        assert (back.dtype, back.shape) == (original.dtype, original.shape)
+        assert back.tobytes() == original.tobytes()
+        assert np.isfortran(back) == np.isfortran(original)
+        assert back.flags.writeable
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6))
+def test_a_stream_restored_at_any_points_goes_on_the_same_and_holds_no_forgotten_id(seed):
+    chance, erased, taken = random.Random(seed), set(), []
+    events = [{**each, "text": chance.choice(("tea", None))} for each in random_events(seed)]
+
+    def fresh():
+        return Stream(SHAPE, CAMPAIGNS, on_forget=erased.update)
+
+    stream, cuts = fresh(), sorted(chance.choices(range(len(events)), k=4))
+    for start, end in zip([0, *cuts], [*cuts, len(events)], strict=True):
+        stream.watermarks.track([Origin("test")], 0.0)
+        stream.accept(Origin("test"), columns(events[start:end], CAMPAIGNS), 0.0)
+        taken += stream.close_due()
+        saved = {"stream": stream.saved(), "forgotten": stream.forgotten.saved()}
+        content = b"".join(flatten(saved)[1].values())
+        assert not [user for user in erased if len(user) > 9 and user.encode() in content]
+        saved, stream = through_bytes(saved), fresh()
+        stream.restore(saved["stream"])
+        stream.forgotten.restore(saved["forgotten"])
+    taken += stream.finish()
+    assert list(map(seen, taken)) == list(map(seen, snapshots(events, SHAPE, CAMPAIGNS)))
+
+
+def test_the_history_is_bounded_and_what_is_erased_leaves_the_file(tmp_path):
+    def result(end, user):
+        return Result("seeds", "key", end, "", f'{{"end": {end}, "user": "{user}"}}')
+
+    with opened(tmp_path, writing=True) as store:
+        for start in range(0, 6000, 500):
+            with store.transaction(writing=True):
+                users = [f"user-{end % 7}" for end in range(start, start + 500)]
+                store.add_results([result(*row) for row in enumerate(users, start)], 1000)
+        with store.transaction(writing=True):
+            store.rewrite_results(["user-3"], lambda _: None)
+    with opened(tmp_path, writing=True) as store:  # A crash came before the sweep.
+        store.sweep()
+        kept = store.results("seeds")
+    assert kept == [result(n, f"user-{n % 7}").message for n in range(5000, 6000) if n % 7 != 3]
+    assert b"user-3" not in b"".join(path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_a_save_that_fails_halfway_changes_nothing(tmp_path):
+    with opened(tmp_path, writing=True) as store:
+        with store.transaction(writing=True):
+            store.save("part", {"x": np.arange(3)})
+        with suppress(KeyboardInterrupt), store.transaction(writing=True):
+            store.save("part", {"x": np.arange(5)})
+            raise KeyboardInterrupt
+        assert store.load("part")["x"].tolist() == [0, 1, 2]
+
+
+def test_any_damage_is_reported_or_harmless(tmp_path):
+    tree, chance = {"x": np.arange(20_000), "y": "text"}, random.Random(0)
+    with opened(tmp_path, writing=True) as store, store.transaction(writing=True):
+        store.save("part", tree)
+    path = tmp_path / "state.db"
+    sound, reports = path.read_bytes(), 0
+    filled = [at for at, byte in enumerate(sound[:200_000]) if byte]
+    for at in [*range(0, 110, 3), *filled[100:900:5], *chance.sample(filled, 30)]:
+        for damaged in (sound[: at + 1], sound[:at] + bytes([sound[at] ^ 0xA5]) + sound[at + 1 :]):
+            path.write_bytes(damaged)
+            try:
+                with opened(tmp_path, writing=True) as store, store.transaction():
+                    store.check()
+                    assert store.require("part")["x"].tolist() == tree["x"].tolist()
+            except SwaywatchError:
+                reports += 1
+            assert path.read_bytes() == damaged
+    assert reports > 300
+
+
+def test_reading_needs_a_store(tmp_path):
+    with pytest.raises(SwaywatchError, match="There is no state"), opened(tmp_path, writing=False):
+        pass
