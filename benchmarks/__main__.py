@@ -12,6 +12,7 @@ from benchmarks import (
     readers,
     replay,
     restart,
+    shifts,
     static,
     window,
 )
@@ -27,6 +28,7 @@ ON_FILES = {
     "lookahead": lookahead.main,
     "backtest": backtest.main,
     "hubs": hubs.main,
+    "shifts": shifts.main,
 }
 ON_KAFKA = {
     "window": window.main,

@@ -17,8 +17,8 @@ def main():
             for selectors in _SELECTORS:
                 small, large = (_time(Path(folder), shape, n, selectors) for n in (50_000, 500_000))
                 print(
-                    f"{shape}, {selectors}: {small:.1f} s for 50,000 and {large:.1f} s for 500,000; "
-                    f"{large / small:.1f} times",
+                    f"{shape}, {selectors}: {small:.1f} s for 50,000 and {large:.1f} s for "
+                    f"500,000; {large / small:.1f} times",
                     flush=True,
                 )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -30,6 +30,10 @@ class Strings:
             return cls.blank(len(cells))
         lengths = np.fromiter(map(len, cells), np.int64, len(cells))
         return cls(np.frombuffer(joined, np.uint8), offsets_of(lengths))
+
+    @classmethod
+    def encoded(cls, texts: Iterable[str]) -> Strings:
+        return cls.of([text.encode() for text in texts])
 
     @classmethod
     def blank(cls, rows: int) -> Strings:

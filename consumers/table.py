@@ -39,7 +39,7 @@ class Table:
         stays[landing] = False
         columns = []
         for old, new in zip(self._columns(), rows._columns(), strict=True):
-            column = np.empty(len(stays), old.dtype)
+            column = np.empty((len(stays), *old.shape[1:]), old.dtype)
             column[stays] = old
             column[landing] = new
             columns.append(column)

@@ -24,6 +24,8 @@ _SECURITY = [name for name in OPTIONS if name.startswith(("security_", "ssl_", "
 _KAFKA = ("bootstrap", "prefix", *_SECURITY)
 _STATE = ("state", "rebuild", "history")
 _DAEMON = ("topics", "format", "start", "until_end", *_STATE, "listen", "grace", "idle")
+_FINDINGS = ("state", "prefix", "only", *_WINDOW, *_SELECTION, *_FILES, "grace")
+_ANY_FILES = click.Argument(["given"], nargs=-1, metavar="[FILE]...")
 _FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
 
 
@@ -31,11 +33,11 @@ def _command(
     name: str,
     summary: str,
     options: tuple[str, ...],
-    argument: click.Argument | None = None,
+    *arguments: click.Argument,
     defaults: Mapping[str, str] = {},
 ) -> click.Command:
     def invoke(config: str | None, **flags: Any) -> None:
-        given = [flags.pop("given")] if argument else []
+        given = [flags.pop(str(each.name)) for each in arguments]
         settings = load_settings(dict.fromkeys(options) | flags, config, defaults)
         start_logging(timestamps=name == "run")
         # What imports create lives for good, so the collector need never scan it. Its thresholds
@@ -50,8 +52,7 @@ def _command(
         _flag(option, defaults) for option in options if option not in FILE_ONLY
     ]
     parameters.append(click.Option(["--config"], metavar="FILE", help="A TOML file of options."))
-    if argument:
-        parameters.append(argument)
+    parameters += arguments
     epilog = "Each option is also a SWAYWATCH_* variable, such as SWAYWATCH_K=20."
     return click.Command(name, callback=invoke, params=parameters, help=summary, epilog=epilog)
 
@@ -82,13 +83,13 @@ cli = click.version_option(package_name="swaywatch")(
             ),
             _command(
                 "replay",
-                "Run files (or -) through the engine and print the last window.",
+                "Run files (or -) through the engine and print the last window and the shifts.",
                 (*_WINDOW, *_SELECTION, *_FILES, "grace", "json"),
                 _FILE_ARGUMENTS,
             ),
             _command(
                 "run",
-                "Read events from Kafka and publish seed sets and metrics.",
+                "Read events from Kafka and publish seed sets, shifts and metrics.",
                 (*_KAFKA, *_WINDOW, *_SELECTION, *_DAEMON),
                 defaults=_ALL_METHODS,
             ),
@@ -106,6 +107,19 @@ cli = click.version_option(package_name="swaywatch")(
                 defaults={"selectors": "celf,rbneim,ls-clique,forecast"},
             ),
             _command(
+                "explain",
+                "Say why an account is or is not a seed, from the daemon's state or from files.",
+                (*_FINDINGS, "json"),
+                click.Argument(["user"]),
+                _ANY_FILES,
+            ),
+            _command(
+                "export",
+                "Write seed history or the window's graph, from the daemon's state or from files.",
+                ("to", "output", *_FINDINGS),
+                _ANY_FILES,
+            ),
+            _command(
                 "inspect",
                 "Say what files (or -) hold, or print them as canonical events.",
                 (*_FILES, "campaign", "json"),
@@ -119,7 +133,7 @@ cli = click.version_option(package_name="swaywatch")(
             ),
             _command(
                 "tail",
-                "Show the latest seed sets and follow new ones.",
+                "Show the latest seed sets and shifts, and follow new ones.",
                 (*_KAFKA, "start", "until_end", "k", "json"),
             ),
         ],

@@ -2,20 +2,19 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from itertools import compress
 from threading import Event
 from typing import Protocol
 
 from swaywatch.consumers.batch import Origin, Rejection
 from swaywatch.consumers.errors import SwaywatchError
 from swaywatch.consumers.source import Poll, Source
-from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.times import format_time, now
-from swaywatch.daemon.keeper import Keeper
+from swaywatch.daemon.keeper import Keeper, saved_settings
 from swaywatch.daemon.messages import Message, SeedSet, Shift
-from swaywatch.daemon.scheduler import Scheduler
+from swaywatch.daemon.scheduler import Ready, Scheduler
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.shifts.watch import Watch
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
 from swaywatch.state.follows import Follows
@@ -49,7 +48,7 @@ class Engine:
         follows: Follows | None = None,
         keeper: Keeper | None = None,
     ) -> None:
-        self._max_links = settings.max_links
+        self._settings = settings
         self._sink = sink
         self._scorekeeper = scorekeeper
         self._keeper = keeper
@@ -60,6 +59,8 @@ class Engine:
             windowing_for(settings), settings.campaign, *methods, follows, self._forget
         )
         self._scheduler = Scheduler(settings, status, live)
+        self._watch = Watch(settings, status.chronicle)
+        status.expect(settings, live)
 
     def close(self) -> None:
         self._scheduler.close()
@@ -72,18 +73,20 @@ class Engine:
             if with_windows:
                 self._stream.restore(store.require("stream"))
                 self._scheduler.restore(store.require("models"))
+                self._watch.restore(store.require("usual"))
 
     def resume(self, published: Iterable[Message]) -> None:
         """Go on from an earlier run's last messages. The windows up to them are only rebuilt."""
         messages = list(published)
-        named = list({user for each in messages for user in each.users()})
-        is_forgotten = self._stream.forgotten.holds(Strings.of([user.encode() for user in named]))
-        forgotten = set(compress(named, is_forgotten))
+        forgotten = self._stream.forgotten.among({u for each in messages for u in each.users()})
         messages = [rest for each in messages if (rest := each.without(forgotten))]
         whole = [each for each in messages if isinstance(each, SeedSet) and not each.partial]
         self._scheduler.resume(whole)
-        asked = self._scheduler.keys()
-        self._status.note_published([each for each in whole if each.key in asked])
+        asked = set(self._settings.set_keys())
+        self._status.recall(
+            [each for each in whole if each.key in asked],
+            [each for each in messages if isinstance(each, Shift) and each.key in asked],
+        )
         if self._keeper:
             self._keeper.note_results(messages)
 
@@ -99,7 +102,7 @@ class Engine:
             self._take_in(poll)
             self._select(stream.close_due(stopped))
             self._publish(self._scheduler.finished())
-            if self._keeper and self._keeper.is_due():
+            if self._keeper and self._keeper.is_due(stream.can_erase()):
                 self.save()
         return self.save()
 
@@ -108,10 +111,15 @@ class Engine:
             self._keeper.save(self._saved)
 
     def _saved(self) -> dict[str, Tree]:
+        if self._stream.can_erase():
+            self._stream.erase_early()
+            self._status.show(*self._stream.current())
         return {
             "forgotten": self._stream.forgotten.saved(),
             "stream": self._stream.saved(),
             "models": self._scheduler.saved(),
+            "usual": self._watch.saved(),
+            "settings": saved_settings(self._settings, self._stream.forgotten),
         }
 
     def _finish(self) -> None:
@@ -142,12 +150,14 @@ class Engine:
         for snapshot in snapshots:
             if not self._settle():
                 return
-            if snapshot.graph.links > self._max_links:
+            if snapshot.graph.links > (most := self._settings.max_links):
                 raise SwaywatchError(
                     f"The window ending {format_time(snapshot.end)} has {snapshot.graph.links:,} "
-                    f"links, more than --max-links ({self._max_links:,}): raise that limit if "
+                    f"links, more than --max-links ({most:,}): raise that limit if "
                     "memory allows, or shorten --window."
                 )
+            self._watch.observe(snapshot)
+            self._status.show(snapshot)
             self._publish(self._scheduler.select(snapshot, again))
             if self._scorekeeper:
                 self._scorekeeper.advance(snapshot)
@@ -160,15 +170,17 @@ class Engine:
     def _forget(self, users: set[str]) -> None:
         self._settle()
         self._scheduler.forget(users)
+        self._watch.forget(users)
         self._status.forget(users)
         if self._keeper:
             self._keeper.forget(users)
 
-    def _publish(self, transactions: Iterable[Sequence[SeedSet]]) -> None:
-        for sets in transactions:
-            self._sink.publish(sets, [])
-            self._status.note_published(sets)
+    def _publish(self, transactions: Iterable[Ready]) -> None:
+        for snapshot, sets in transactions:
+            shifts = self._watch.shifts(snapshot, sets)
+            self._sink.publish(sets, shifts)
+            self._status.note_published(sets, shifts)
             if self._scorekeeper:
                 self._scorekeeper.note(sets)
             if self._keeper:
-                self._keeper.note_results(sets)
+                self._keeper.note_results([*sets, *shifts])

@@ -3,8 +3,12 @@
 import time
 from collections.abc import Callable, Iterable, Mapping
 
+from swaywatch.consumers.times import format_duration
 from swaywatch.daemon.messages import Message, message_from
+from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
+from swaywatch.daemon.windows import windowing_for
+from swaywatch.state.forgotten import Forgotten
 from swaywatch.state.store import Result, Store
 from swaywatch.state.trees import Tree
 
@@ -38,9 +42,9 @@ class Keeper:
     def forget(self, users: set[str]) -> None:
         self._erased |= users
 
-    def is_due(self) -> bool:
+    def is_due(self, must_erase: bool) -> bool:
         waited_s = time.monotonic() - self._saved_at_s
-        if self._results or self._erased:
+        if self._results or self._erased or must_erase:
             return waited_s >= max(self._rest_s, _WAIT_AFTER_RESULTS_S)
         return self._has_read and waited_s >= max(self._rest_s, _WAIT_AFTER_EVENTS_S)
 
@@ -73,3 +77,19 @@ class Keeper:
                 self._store.rewrite_results(erased, without_erased)
         self._results, self._erased = [], set()
         self._store.sweep()
+
+
+def saved_settings(settings: Settings, forgotten: Forgotten) -> Tree:
+    """Return what `explain` and `export` need in order to read the windows as the daemon does."""
+    windowing = windowing_for(settings)
+    campaigns = [each.model_dump(exclude={"watch_accounts"}) for each in settings.campaign]
+    for each in campaigns:
+        erased = forgotten.among(each["exclude_accounts"])
+        each["exclude_accounts"] = [user for user in each["exclude_accounts"] if user not in erased]
+    durations = ("window", "hop", "grace", "post_memory")
+    return {
+        **{name: format_duration(getattr(windowing, name)) for name in durations},
+        **settings.model_dump(include={"measure", "opinion", "selectors", "scenarios"}),
+        "follows": settings.follows and str(settings.follows.resolve()),
+        "campaign": campaigns,
+    }

@@ -126,6 +126,7 @@ class Shift(_Message):
     previous_rank: int | None
     audience: int | None
     usual_audience: int | None
+    stance: Omissible[str] = None
     watched: Omissible[bool] = None
     summary: str
 

@@ -9,7 +9,7 @@ from swaywatch.consumers.batch import UNSCORED, Events, Rejection
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.memory import MemorySource
 from swaywatch.consumers.sentiment import TextScorer
-from swaywatch.daemon.engine import Engine
+from swaywatch.daemon.engine import Engine, Sink
 from swaywatch.daemon.inputs import load, reader_for, standing_follows
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.scores import Scorekeeper
@@ -30,11 +30,13 @@ class Printer:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
         self.busiest: dict[str, SeedSet] = {}
+        self.shifts: list[Shift] = []
 
     def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
         for each in sets:
             if each.graph.links >= self.busiest.get(each.key, each).graph.links:
                 self.busiest[each.key] = each
+        self.shifts += shifts
         if self.as_json:
             lines = (f"{each.model_dump_json()}\n".encode() for each in (*sets, *shifts))
             sys.stdout.buffer.writelines(lines)
@@ -59,16 +61,14 @@ def run_offline(
     events: Events,
     settings: Settings,
     status: Status,
-    printer: Printer,
+    sink: Sink,
     scorekeeper: Scorekeeper | None = None,
 ) -> None:
     follows = standing_follows(settings)
-    json_on_screen = printer.as_json and sys.stdout.isatty()
+    json_on_screen = settings.as_json and sys.stdout.isatty()
     with (
         progress("Selecting", len(events), wanted=not json_on_screen) as advance,
-        closing(
-            Engine(settings, printer, status, scorekeeper=scorekeeper, follows=follows)
-        ) as engine,
+        closing(Engine(settings, sink, status, scorekeeper=scorekeeper, follows=follows)) as engine,
     ):
         engine.run(MemorySource(events, advance))
     log.info(status.summary())
@@ -95,7 +95,7 @@ def show(
     run_offline(events, settings, status, printer, scorekeeper)
     if settings.as_json:
         return
-    from swaywatch.daemon.tables import print_tables
+    from swaywatch.daemon.tables import print_shifts, print_tables
 
     for campaign in settings.campaign:
         last = [each for each in status.latest.values() if each.campaign == campaign.name]
@@ -106,3 +106,5 @@ def show(
             )
             last = busiest
         print_tables(last, settings)
+        shifts = [each for each in printer.shifts if each.campaign == campaign.name]
+        print_shifts(shifts)

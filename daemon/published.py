@@ -12,14 +12,13 @@ from swaywatch.consumers.batch import Rejection
 from swaywatch.consumers.broker import Broker, Offsets
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.times import format_duration, parse_time
+from swaywatch.daemon.chronicle import RECENT
 from swaywatch.daemon.messages import Message, SeedSet, Span, message_from
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.topics import OUTPUTS, TRANSACTION_TIMEOUT_S
 from swaywatch.daemon.windows import windowing_for
 
 _FINGERPRINT = "fingerprint"
-RECENT_WINDOWS = 96
-"""So many of each key are recalled at a start, to go on from."""
 
 
 class _Heading(BaseModel):
@@ -45,7 +44,7 @@ class Published:
         self._last_partial: dict[str, bytes] = {}
         self._last_rejected: dict[tuple[str, int | None], int] = {}
         self._messages: dict[tuple[str, str], deque[tuple[int, bytes]]] | None = defaultdict(
-            lambda: deque(maxlen=max(settings.history, RECENT_WINDOWS))
+            lambda: deque(maxlen=max(settings.history, RECENT))
         )
 
     @property
@@ -73,7 +72,7 @@ class Published:
         messages, self._messages = self._messages or {}, None
         for (kind, key), held in messages.items():
             for index, (end, value) in enumerate(held):
-                if len(held) - index <= RECENT_WINDOWS or end >= stored_until.get((kind, key), end):
+                if len(held) - index <= RECENT or end >= stored_until.get((kind, key), end):
                     yield message_from(value)
 
     def lacks_set(self, seed_set: SeedSet, value: bytes) -> bool:

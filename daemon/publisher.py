@@ -76,6 +76,8 @@ class Publisher:
                 *(first.campaign, first.selector, first.window.end),
                 *(f"{first.graph.events:,}", f"{first.graph.links:,}"),
             )
+            if shifts:  # Logs outlive a `forget`, so they name nobody.
+                log.info("Shifts: %s.", ", ".join(f"{s.type} ({s.scenario})" for s in shifts))
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
         topic = self._settings.topic("rejected")

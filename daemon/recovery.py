@@ -61,12 +61,10 @@ class Recovery:
             self.truncated = []
             self._check_offsets()
 
-    def saved(self, positions: Offsets) -> Tree:
-        return {
-            **self._shape,
-            "began": [(*p, offset) for p, offset in self._began.items()],
-            "positions": [(*p, offset) for p, offset in positions.items()],
-        }
+    def saved(self, positions: Offsets) -> dict[str, Tree]:
+        places = {"began": self._began, "positions": positions}
+        rows = {name: [(*p, at) for p, at in offsets.items()] for name, offsets in places.items()}
+        return {"input": self._shape | rows}
 
     def _fits(self, stored: Tree) -> bool:
         """Refuse other settings, which may be a slip. Other topics or terms need other windows."""

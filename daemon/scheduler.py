@@ -3,8 +3,8 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import product
 from threading import Event
+from typing import NamedTuple
 
 from swaywatch.consumers.times import END_OF_TIME, NO_TIME
 from swaywatch.daemon.lanes import Done, Job, Lane, timed_selection
@@ -20,6 +20,13 @@ from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.trees import Tree
 
 log = logging.getLogger(__name__)
+
+
+class Ready(NamedTuple):
+    """One selector's sets for one window."""
+
+    snapshot: Snapshot
+    sets: list[SeedSet]
 
 
 class Scheduler:
@@ -97,11 +104,7 @@ class Scheduler:
         """Whether all is done that the state, if saved now, could not make up for."""
         return self._live or not any(lane.busy for lane in self._lanes.values())
 
-    def keys(self) -> set[str]:
-        asked = product(self._settings.campaign, self._settings.selectors, self._settings.scenarios)
-        return {key_of(campaign.name, *rest) for campaign, *rest in asked}
-
-    def select(self, snapshot: Snapshot, again: bool = False) -> Iterator[list[SeedSet]]:
+    def select(self, snapshot: Snapshot, again: bool = False) -> Iterator[Ready]:
         """Yield the quick selectors' sets, CELF's first, and set the slow ones going.
 
         On finite input, `drain` comes first. With `again`, the models have seen this window.
@@ -122,13 +125,13 @@ class Scheduler:
             if due or (SELECTORS[name].learns and not (self._live or again)):
                 lane.offer(Job(snapshot, Scene.of(snapshot, due)))
 
-    def finished(self) -> Iterator[list[SeedSet]]:
+    def finished(self) -> Iterator[Ready]:
         """Yield what the slow selectors have ready. On finite input, that waits for `drain`."""
         if self._live:
             for (_, name), lane in self._lanes.items():
                 yield from self._collect(name, lane, wait_s=0)
 
-    def drain(self, stop: Event) -> Iterator[list[SeedSet]]:
+    def drain(self, stop: Event) -> Iterator[Ready]:
         """On finite input, wait for each slow selector in turn."""
         for (_, name), lane in self._lanes.items():
             while lane.busy and not (self._live or stop.is_set()):
@@ -138,9 +141,9 @@ class Scheduler:
         """Return the selector's own options, if it has any. They shape its model."""
         return self._settings.for_selectors().model_dump().get(name.replace("-", "_"))
 
-    def _collect(self, name: SelectorName, lane: Lane, wait_s: float) -> Iterator[list[SeedSet]]:
-        if (done := lane.collect(wait_s)) and (sets := self._sets(name, done)):
-            yield sets
+    def _collect(self, name: SelectorName, lane: Lane, wait_s: float) -> Iterator[Ready]:
+        if (done := lane.collect(wait_s)) and done.outcome.rankings:
+            yield self._sets(name, done)
 
     def _due(self, snapshot: Snapshot, name: SelectorName) -> list[Scenario]:
         # The past is not filled in for a selector or scenario that is new in this run.
@@ -152,6 +155,7 @@ class Scheduler:
             if self._published_until.get(key_of(snapshot.campaign, name, scenario)) != snapshot.end
         ]
 
-    def _sets(self, name: SelectorName, done: Done) -> list[SeedSet]:
+    def _sets(self, name: SelectorName, done: Done) -> Ready:
         rankings = done.outcome.rankings.items()
-        return [self._composer.seed_set(done.snapshot, name, *ranked) for ranked in rankings]
+        sets = [self._composer.seed_set(done.snapshot, name, *ranked) for ranked in rankings]
+        return Ready(done.snapshot, sets)

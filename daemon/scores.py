@@ -57,7 +57,7 @@ class Scorekeeper:
         if not rivals:
             return []
         sets, hop = [each for each in sets if each.scenario in rivals], LastHop(after)
-        seeds = [Strings.of([seed.user.encode() for seed in each.seeds]) for each in sets]
+        seeds = [Strings.encoded(seed.user for seed in each.seeds) for each in sets]
         reached = hop.reached([*seeds, *rivals.values()])
         leaderboard = dict(zip(rivals, reached[len(sets) :], strict=True))
         best = {scenario: hop.best(users, self._k) for scenario, users in candidates.items()}

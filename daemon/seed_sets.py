@@ -80,7 +80,7 @@ def seeds_of(
         "gain": ranking.gains.round(DECIMALS).tolist(),
         "audience": (offsets[users + 1] - offsets[users]).tolist(),
         "opinion": map(
-            _opinion, opinions.positive.tolist(), opinions.negative.tolist(), opinions.messages
+            opinion_of, opinions.positive.tolist(), opinions.negative.tolist(), opinions.messages
         ),
         "role": ranking.roles or nothing,
         "community": ranking.communities or nothing,
@@ -102,7 +102,7 @@ def guarantee_of(ranking: Ranking) -> float | None:
     return None if ranking.guarantee is None else math.floor(ranking.guarantee * 1e4) / 1e4
 
 
-def _opinion(positive: float, negative: float, messages: int) -> Opinion | None:
+def opinion_of(positive: float, negative: float, messages: int) -> Opinion | None:
     if not messages:
         return None
     positive, negative = round(positive, DECIMALS), round(negative, DECIMALS)

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args
 from zoneinfo import ZoneInfo
@@ -78,6 +79,7 @@ ColumnName = Literal[
     "platform",
 ]
 ActionName = Literal["repost", "reply", "quote", "mention", "like", "follow"]
+ExportName = Literal["csv", "gexf", "graphml"]
 Protocol = Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"]
 Mechanism = Literal["plain", "scram-sha-256", "scram-sha-512"]
 Address = Annotated[str, AfterValidator(_address)]
@@ -162,7 +164,7 @@ class Settings(SelectionOptions):
     state: Path | None = option(None, "DIR", "State folder. Default: under the user's own.")
     rebuild: bool = option(False, None, "Read the input again, instead of the stored windows.")
     history: int = option(1000, "N", "Windows of results that the state keeps.", ge=1, le=10**6)
-    listen: Address = option("127.0.0.1:9464", "HOST:PORT", "Where to serve metrics and health.")
+    listen: Address = option("127.0.0.1:9464", "HOST:PORT", "Where to serve the page and metrics.")
     partitions: int = option(6, "N", "Partitions of the topic, if it is new.", ge=1, le=10_000)
     speed: float | None = option(
         None,
@@ -176,11 +178,20 @@ class Settings(SelectionOptions):
     chart: Annotated[Path, AfterValidator(_picture)] | None = option(
         None, "FILE", "Also draw the result, as .png, .svg or .pdf."
     )
-    serve: bool = option(False, None, "Keep serving metrics and seeds afterwards.")
+    serve: bool = option(False, None, "Keep serving the page and metrics afterwards.")
+    only: str | None = option(None, "CAMPAIGN", "Just this campaign.")
+    to: Word[ExportName] | None = option(
+        None, "FORMAT", "csv, gexf or graphml. Default: by --output, or csv."
+    )
+    output: Path | None = option(None, "FILE", "Where to write. Default: standard output.")
 
     def for_selectors(self) -> SelectionOptions:
         """Return no more than a worker needs to know."""
         return SelectionOptions(**self.model_dump(include=set(SelectionOptions.model_fields)))
+
+    def set_keys(self) -> list[str]:
+        names = [each.name for each in self.campaign]
+        return ["/".join(parts) for parts in product(names, self.selectors, self.scenarios)]
 
     def topic(self, suffix: str) -> str:
         return f"{self.prefix}.{suffix}"

@@ -12,8 +12,12 @@ import prometheus_client
 from prometheus_client import Histogram, Summary
 
 from swaywatch.consumers.batch import Batch
-from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.chronicle import Chronicle
+from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.scores import Score
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.shifts.alerts import Alerts
+from swaywatch.state.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +41,11 @@ class Status:
     def __init__(self) -> None:
         self.outcomes: Mapping[str, int] = dict.fromkeys(OUTCOMES, 0)
         self.latest: Mapping[str, SeedSet] = {}
+        self.chronicle = Chronicle()
+        self.snapshots: Mapping[str, Snapshot] = {}
+        """The newest of each campaign."""
+        self.settings = Settings()
+        self.alerts = Alerts(self.settings, live=False)
         self.reached: Mapping[tuple[str, str, str], tuple[int, int]] = {}
         """By campaign, selector and scenario: the people reached, and the leaderboard's."""
         self.connection: Connection | None = None
@@ -65,6 +74,9 @@ class Status:
         self.linked: set[str] = set()
         """The campaigns that have had a link."""
         self._minute = (time.monotonic(), 0)
+
+    def expect(self, settings: Settings, live: bool) -> None:
+        self.settings, self.alerts = settings, Alerts(settings, live)
 
     def count(self, outcomes: Mapping[str, int]) -> None:
         self.outcomes = {name: self.outcomes[name] + outcomes.get(name, 0) for name in OUTCOMES}
@@ -95,12 +107,25 @@ class Status:
             self._skip_logged_at_s[selector] = time.monotonic()
             log.warning("%s skips ahead: %s.", selector, reason)
 
-    def note_published(self, sets: Sequence[SeedSet]) -> None:
+    def show(self, *snapshots: Snapshot) -> None:
+        self.snapshots = {**self.snapshots, **{each.campaign: each for each in snapshots}}
+
+    def note_published(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
+        self.alerts.count(shifts)
+        self.recall(sets, shifts)
+
+    def recall(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
+        """An earlier run may have died before its last shifts were scraped, so they page too."""
+        self.chronicle.note(sets, shifts)
+        self.alerts.hold(shifts)
         self.latest = {**self.latest, **{seed_set.key: seed_set for seed_set in sets}}
         self.linked.update(each.campaign for each in sets if each.graph.links)
 
     def forget(self, users: set[str]) -> None:
         self.latest = {key: each.without(users) for key, each in self.latest.items()}
+        self.snapshots = {}
+        self.chronicle.forget(users)
+        self.alerts.forget(users)
 
     def note_scores(self, scores: Sequence[Score]) -> None:
         totals = dict(self.reached)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
+from typing import Protocol
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from swaywatch.daemon.messages import Opinion, Seed, SeedSet, StaticSeeds, Verdict
+from swaywatch.daemon.messages import Opinion, Seed, SeedSet, Shift, StaticSeeds, Verdict
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import printable
 from swaywatch.selection.choices import Scenario, SelectorName
@@ -23,36 +24,57 @@ _TITLES: dict[str, str] = {
 }
 
 
+class Named(Protocol):
+    @property
+    def user(self) -> str: ...
+
+    @property
+    def name(self) -> str | None: ...
+
+
 def print_tables(sets: Iterable[SeedSet], settings: Settings) -> None:
-    console = _console()
+    console = new_console()
     for heading, group in groupby(sets, _heading):
         console.print(heading, style="bold")
         for seed_set in group:
             title = _TITLES.get(seed_set.scenario, seed_set.scenario)
-            _print_title(console, title, printable(seed_set.key), *_figures(seed_set))
+            print_title(console, title, printable(seed_set.key), *_figures(seed_set))
             entered = set(seed_set.shift.entered if seed_set.shift else ())
             _print_seeds(console, seed_set.seeds, settings, entered)
         console.print()
 
 
+def print_shifts(shifts: Sequence[Shift], most: int = 20) -> None:
+    if not shifts:
+        return
+    console = new_console()
+    table = new_table("window end", "set", Column("shift", overflow="fold"))
+    for each in shifts[-most:]:
+        table.add_row(each.window.end, Text(printable(each.key)), Text(printable(each.summary)))
+    earlier = [f"the last {most} of {len(shifts):,}; --json gives all"] * (len(shifts) > most)
+    print_title(console, "Shifts", *earlier)
+    console.print(table)
+    console.print()
+
+
 def print_static(result: StaticSeeds, settings: Settings) -> None:
-    console, figures = _console(), _figures(result)
+    console, figures = new_console(), _figures(result)
     if simulated := result.simulated:
         figures.append(
             f"simulated {simulated.model.upper()} spread {simulated.mean:,.1f} "
             f"± {simulated.error:,.1f}"
         )
-    _print_title(console, result.selector, *figures, f"{result.seconds.select:.3f} s")
+    print_title(console, result.selector, *figures, f"{result.seconds.select:.3f} s")
     _print_seeds(console, result.seeds, settings, entered=None)
 
 
 def print_verdicts(verdicts: Iterable[Verdict]) -> None:
-    console = _console()
+    console = new_console()
     for (campaign, scenario), group in groupby(
         verdicts, lambda each: (each.campaign, each.scenario)
     ):
         rows = list(group)
-        _print_title(
+        print_title(
             console,
             _TITLES[scenario],
             printable(f"{campaign}/{scenario}"),
@@ -61,7 +83,7 @@ def print_verdicts(verdicts: Iterable[Verdict]) -> None:
         )
         headings = "reached", "× leaderboard", "95% interval", "of hindsight", "turnover"
         columns = [Column(heading, justify="right") for heading in headings]
-        table = Table("selector", *columns, box=box.SIMPLE_HEAD, show_edge=False)
+        table = new_table("selector", *columns)
         for each in rows:
             is_rival = each.interval and each.selector != SelectorName.LEADERBOARD
             table.add_row(
@@ -80,11 +102,19 @@ def _shown(number: float | None, layout: str) -> str:
     return "-" if number is None else format(number, layout)
 
 
-def _console() -> Console:
+def new_console() -> Console:
     console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = 2000  # A file or pipe gets each id whole, on one line.
     return console
+
+
+def new_table(*columns: Column | str) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+
+
+def rows_shown(settings: Settings) -> int:
+    return settings.k if "k" in settings.model_fields_set else _DEFAULT_ROWS
 
 
 def _figures(result: SeedSet | StaticSeeds) -> list[str]:
@@ -94,7 +124,7 @@ def _figures(result: SeedSet | StaticSeeds) -> list[str]:
     return figures
 
 
-def _print_title(console: Console, title: str, *details: str) -> None:
+def print_title(console: Console, title: str, *details: str) -> None:
     console.print(Text.assemble((f"\n{title}", "bold cyan"), (f"  {', '.join(details)}", "dim")))
 
 
@@ -102,7 +132,7 @@ def _print_seeds(
     console: Console, seeds: Sequence[Seed], settings: Settings, entered: set[str] | None
 ) -> None:
     """Show the top of a set, or as many rows as -k asks for."""
-    rows = settings.k if "k" in settings.model_fields_set else _DEFAULT_ROWS
+    rows = rows_shown(settings)
     console.print(_table(seeds[:rows], entered) if seeds else "  nobody")
     if (more := len(seeds) - rows) > 0:
         console.print(f"  and {more} more", style="dim")
@@ -120,7 +150,7 @@ def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:
     """`entered` is None for a static graph, which has no opinions and no past."""
     columns: list[tuple[Column, Callable[[Seed], str | Text]]] = [
         (Column("#", justify="right"), lambda seed: str(seed.rank)),
-        (Column("account", overflow="fold"), _account),
+        (Column("account", overflow="fold"), account_text),
         (Column("gain", justify="right"), lambda seed: f"{seed.gain:,.2f}"),
         (Column("audience", justify="right"), lambda seed: f"{seed.audience:,}"),
     ]
@@ -134,7 +164,7 @@ def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:
             (Column("negative", justify="right", style="red"), lambda s: _shares(s.opinion)[1]),
             (Column("", style="yellow"), lambda seed: _remarks(seed, entered)),
         ]
-    table = Table(*(column for column, _ in columns), box=box.SIMPLE_HEAD, show_edge=False)
+    table = new_table(*(column for column, _ in columns))
     for seed in seeds:
         table.add_row(*(cell(seed) for _, cell in columns))
     return table
@@ -144,8 +174,8 @@ def _remarks(seed: Seed, entered: set[str]) -> str:
     return ", ".join(["new"] * (seed.user in entered) + ["watched"] * bool(seed.watched))
 
 
-def _account(seed: Seed) -> Text:
-    return Text(printable(f"{seed.name} ({seed.user})" if seed.name else seed.user))
+def account_text(account: Named) -> Text:
+    return Text(printable(f"{account.name} ({account.user})" if account.name else account.user))
 
 
 def _shares(opinion: Opinion | None) -> tuple[str, str]:

@@ -16,7 +16,7 @@ def listed(accounts: Sequence[str], ids: Strings, names: Ledger[Names]) -> Bools
         return None
     cases = (str, str.lower, str.upper, str.title)  # The hashes fold only ASCII.
     wanted = Strings.of(
-        [case(each).encode() for each in accounts for case in cases]
+        [case(each).encode(errors="replace") for each in accounts for case in cases]
     ).handle_hashes()
     marks = np.isin(ids.handle_hashes(), wanted)
     if found := names.find(ids.hashes()):

@@ -57,12 +57,19 @@ def fuse(yes: Floats, no: Floats) -> Floats:
     if yes.shape != no.shape or yes.ndim != 2:
         raise ValueError(f"masses of shapes {yes.shape} and {no.shape} do not form one table")
     fused = np.empty(len(yes))
-    _fuse(yes, no, fused, np.empty(yes.shape[1], np.int64))
+    _fuse(yes, no, fused, np.empty(yes.shape[1], np.int64), np.empty(yes.shape[1]))
     return fused
 
 
+def reliabilities(yes: Floats, no: Floats) -> Floats:
+    """Return how far `fuse` trusts each of one row's indicators."""
+    trusts = np.ones(len(yes))
+    _fuse(yes[np.newaxis], no[np.newaxis], np.empty(1), np.empty(len(yes), np.int64), trusts)
+    return trusts
+
+
 @kernel
-def _fuse(yes: Floats, no: Floats, fused: Floats, informative: Ints) -> None:
+def _fuse(yes: Floats, no: Floats, fused: Floats, informative: Ints, trusts: Floats) -> None:
     for row in range(len(fused)):
         count = 0
         for column in range(yes.shape[1]):
@@ -79,7 +86,7 @@ def _fuse(yes: Floats, no: Floats, fused: Floats, informative: Ints) -> None:
             for other in range(count):
                 column = informative[other]
                 distance += jousselme(own_yes, own_no, yes[row, column], no[row, column])
-            trust = reliability(distance / (count - 1))
+            trust = trusts[informative[index]] = reliability(distance / (count - 1))
             all_yes, all_no = _dempster(all_yes, all_no, trust * own_yes, trust * own_no)
         # Total conflict gives NaN, which fails this comparison too.
         fused[row] = min(all_yes, 1.0) if all_yes >= NEGLIGIBLE else 0.0

@@ -61,7 +61,7 @@ def failures(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise _unwritable(path, error.strerror) from None
-    except (sqlite3.DatabaseError, DamageError) as error:
+    except (sqlite3.DatabaseError, DamageError, UnicodeDecodeError) as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith("SQLITE_BUSY"):
             raise SwaywatchError(f"Another program keeps {path} locked: close that one.") from None

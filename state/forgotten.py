@@ -1,8 +1,10 @@
 """The accounts that asked to be forgotten. All that is kept of each is a keyed hash."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import replace
 from hashlib import blake2b
+from itertools import compress
 
 import numpy as np
 
@@ -45,6 +47,9 @@ class Forgotten:
         suspects, rows = np.unique(hashes[marks], return_inverse=True)
         marks[marks] = locate(self._digests, self._keyed(suspects))[1][rows]
         return marks
+
+    def among(self, users: Collection[str]) -> set[str]:
+        return set(compress(users, self.holds(Strings.encoded(users))))
 
     def hidden(self, events: Events) -> Events:
         """Return the same rows with no forgotten id or name in them."""

@@ -61,7 +61,7 @@ class Messages(Table):
         return replace(self, author=numbers[self.author])
 
     def opinions(self, users: int, measure: Measure, model: OpinionModel) -> Opinions:
-        starts = np.flatnonzero(starts_run(self.key) | (self.key == 0))
+        starts = self._starts()
         scores, authors = np.maximum.reduceat(self.score, starts), self.author[starts]
         counts = np.bincount(authors, minlength=users)
         positive, negative = np.zeros(users), np.zeros(users)
@@ -75,6 +75,16 @@ class Messages(Table):
             means[0], means[1], counts[heard], measure, model
         )
         return Opinions(positive, negative, counts)
+
+    def stances(self) -> tuple[Ints, Floats, Ints]:
+        """Return each message's author, positive less negative share, and first time."""
+        starts = self._starts()
+        scores, mask = np.maximum.reduceat(self.score, starts), 2**_SHARE_BITS - 1
+        stances = ((scores >> _SHARE_BITS & mask) - (scores & mask)) / WHOLE_SHARE
+        return self.author[starts], stances, np.minimum.reduceat(self.time, starts)
+
+    def _starts(self) -> Ints:
+        return np.flatnonzero(starts_run(self.key) | (self.key == 0))
 
 
 def _pack(is_copy: Bools, positive: Int32s, negative: Int32s) -> Ints:

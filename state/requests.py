@@ -37,6 +37,9 @@ class Requests:
         panes = np.where(now_s - since_s >= patience_s, NO_TIME, self._rows.pane)
         self._rows = replace(self._rows, pane=panes, since_s=since_s)
 
+    def any_up_to(self, last_pane: int) -> bool:
+        return bool((self._rows.pane <= last_pane).any())
+
     def take(self, last_pane: int) -> Strings:
         due = self._rows.pane <= last_pane
         users, self._rows = self._rows.where(due).user, self._rows.where(~due)

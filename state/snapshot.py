@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +11,10 @@ import numpy as np
 from swaywatch.consumers.arrays import Bools, Floats, Ints, sums_by
 from swaywatch.consumers.strings import Strings
 from swaywatch.state.activity import Activity
+from swaywatch.state.influence import Evidence
 from swaywatch.state.ledger import Ledger
 from swaywatch.state.methods import Measure
-from swaywatch.state.opinions import Opinions
+from swaywatch.state.opinions import Messages, Opinions
 from swaywatch.state.resolver import Names
 
 
@@ -43,6 +46,9 @@ class Graph:
 
     def audiences(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
+
+    def listeners_of(self, user: int) -> Ints:
+        return self.listeners[self.offsets[user] : self.offsets[user + 1]]
 
     def influencers(self) -> Ints:
         """Return the user that each link starts from."""
@@ -78,7 +84,9 @@ class Snapshot:
     ids: Strings
     """Sorted as text: everyone on a link or with an opinion."""
     graph: Graph
+    evidence: Callable[[], Evidence]
     opinions: Opinions
+    messages: Messages
     activity: Activity
     linked_users: int
     events: int
@@ -86,6 +94,11 @@ class Snapshot:
     barred: Bools | None
     """The users who may not be seeds."""
     watched: Bools | None
+
+    def number_of(self, user: str) -> int | None:
+        ids, wanted = self.ids, user.encode(errors="surrogateescape")
+        number = bisect_left(range(len(ids)), wanted, key=ids.cell)
+        return number if number < len(ids) and ids.cell(number) == wanted else None
 
     def names_of(self, users: Ints) -> list[str | None]:
         names: list[str | None] = [None] * len(users)

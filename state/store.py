@@ -89,6 +89,10 @@ class Store:
     def results(self, kind: str) -> list[str]:
         return self._column("SELECT message FROM history WHERE kind = ? ORDER BY end, key", kind)
 
+    def last_results(self, kind: str) -> list[str]:
+        query = "SELECT message, max(end) FROM history WHERE kind = ? GROUP BY key"
+        return [message for message, _ in self._database.execute(query, [kind])]
+
     def rewrite_results(self, naming: Iterable[str], rewrite: Callable[[str], str | None]) -> None:
         """Change or drop the messages that hold one of these strings as a value."""
         self._database.execute("REPLACE INTO chores VALUES ('sweep')")

@@ -81,7 +81,13 @@ class Stream:
 
     def close_due(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Snapshot]:
         """Close each window that every partition has passed."""
-        yield from self._close_before(self.watermarks.overall() // self._windowing.hop, stopped)
+        return self._close_before(self.watermarks.overall() // self._windowing.hop, stopped)
+
+    def can_erase(self) -> bool:
+        return self.intake.requests.any_up_to(self.intake.first_open_pane)
+
+    def erase_early(self) -> None:
+        """A `forget` acts before its own hop is settled, so it can act as soon as that is next."""
         self._erase(self.intake.first_open_pane)
 
     def close_whole(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Snapshot]:
@@ -137,7 +143,6 @@ class Stream:
                 yield self._snapshot(index, partial)
 
     def _erase(self, last_pane: int) -> None:
-        """A `forget` acts before its own hop is settled, so it can act as soon as that is next."""
         users = self.intake.requests.take(last_pane)
         if len(users):
             self.forgotten.add(users)
@@ -149,6 +154,7 @@ class Stream:
     def _snapshot(self, index: int, partial: bool) -> Snapshot:
         campaign, window = self._campaigns[index], self._windows[index]
         activity, names = window.activity(partial), self._resolver.names.frozen()
+        graph, evidence = window.graph(self._measure, self._follows)
         return Snapshot(
             campaign.name,
             activity.start,
@@ -157,8 +163,10 @@ class Stream:
             partial=partial,
             measure=self._measure,
             ids=window.ids,
-            graph=window.graph(self._measure, self._follows),
+            graph=graph,
+            evidence=evidence,
             opinions=window.opinions(self._measure, self._opinion),
+            messages=window.messages,
             activity=activity,
             linked_users=window.linked_users(),
             events=window.events,

@@ -1,6 +1,8 @@
 """One campaign's sliding window."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -30,7 +32,7 @@ class Window:
     def __init__(self, windowing: Windowing) -> None:
         self._windowing = windowing
         self._actions = Actions.empty()
-        self._messages = Messages.empty()
+        self.messages = Messages.empty()
         self._remarks = Remarks.empty()
         self._neighbours = Neighbours()
         self._events_by_pane: Counter[int] = Counter()
@@ -40,7 +42,7 @@ class Window:
     def saved(self) -> Tree:
         return {
             "actions": self._actions,
-            "messages": self._messages,
+            "messages": self.messages,
             "remarks": self._remarks,
             "neighbours": self._neighbours.saved(),
             "events_by_pane": list(self._events_by_pane.items()),
@@ -50,7 +52,7 @@ class Window:
 
     def restore(self, saved: Tree) -> None:
         self._actions = Actions(**saved["actions"])
-        self._messages = Messages(**saved["messages"])
+        self.messages = Messages(**saved["messages"])
         self._remarks = Remarks(**saved["remarks"])
         self._neighbours.restore(saved["neighbours"])
         self._events_by_pane = Counter(dict(saved["events_by_pane"]))
@@ -67,7 +69,7 @@ class Window:
         self._count_events(pane, oldest)
 
         start = oldest * self._windowing.hop
-        actions, messages = self._actions, self._messages
+        actions, messages = self._actions, self.messages
         stale_actions, stale_messages = actions.time < start, messages.time < start
         stale_remarks = self._remarks.time < start
         if len(pane.deleted):
@@ -85,39 +87,34 @@ class Window:
         self._remarks = self._remarks.where(~among(self._remarks.author, users.hashes()))
         numbers = number_of(self.ids, users)
         if (numbers != GONE).any():
-            self._drop(self._actions.involving(numbers), np.isin(self._messages.author, numbers))
+            self._drop(self._actions.involving(numbers), np.isin(self.messages.author, numbers))
             self._renumber(Strings.blank(0))
 
-    def graph(self, measure: Measure, follows: Follows | None) -> Graph:
-        actions, users = self._actions, len(self.ids)
-        opens_link = starts_run(actions.link)
-        links = actions.link[opens_link]
+    def graph(
+        self, measure: Measure, follows: Follows | None
+    ) -> tuple[Graph, Callable[[], Evidence]]:
+        """The evidence is large and seldom asked for again, so it is given as a recipe."""
+        users, links = len(self.ids), self._actions.link[starts_run(self._actions.link)]
         standing = None
         if follows:
             keys = self.ids.handle_hashes()
             standing = follows.followed_by_listener(
                 keys[pairs.firsts(links)], keys[pairs.seconds(links)]
             )
-        evidence = Evidence(
-            users,
-            listener=pairs.seconds(links),
-            common=self._neighbours.common(links),
-            link=np.cumsum(opens_link) - 1,
-            kind=actions.kind,
-            age=self._pane - actions.time // self._windowing.hop,
-            panes=self._windowing.panes,
-            standing=standing,
+        recipe = partial(
+            Evidence.of, self.activity(), users, self._neighbours.common(links), standing
         )
+        evidence = recipe()
         weights = influence(evidence, measure)
-        return Graph(pairs.row_offsets(links, users), evidence.listener, weights)
+        return Graph(pairs.row_offsets(links, users), evidence.listener, weights), recipe
 
     def opinions(self, measure: Measure, model: OpinionModel) -> Opinions:
-        return self._messages.opinions(len(self.ids), measure, model)
+        return self.messages.opinions(len(self.ids), measure, model)
 
-    def activity(self, partial: bool) -> Activity:
+    def activity(self, is_partial: bool = False) -> Activity:
         end, hop = self._windowing.end(self._pane), self._windowing.hop
         start = end - self._windowing.window
-        return Activity(start, end, hop, partial, self._actions, self._remarks)
+        return Activity(start, end, hop, is_partial, self._actions, self._remarks)
 
     def linked_users(self) -> int:
         return int(np.count_nonzero(self._neighbours.tied_users(len(self.ids))))
@@ -131,7 +128,7 @@ class Window:
     def _drop(self, actions: Bools, messages: Bools) -> None:
         self._neighbours.remove(self._actions.link[actions], len(self.ids))
         self._actions = self._actions.where(~actions)
-        self._messages = self._messages.where(~messages)
+        self.messages = self.messages.where(~messages)
 
     def _add(self, pane: Pane) -> None:
         acts, said = pane.acts, pane.statements
@@ -139,7 +136,7 @@ class Window:
         influencers, listeners, authors = np.split(arrivals, [len(acts), 2 * len(acts)])
         links = pairs.pair(influencers, listeners)
         self._actions = self._actions.merged(Actions(links, acts.kind, acts.time, acts.event))
-        self._messages = self._messages.merged(Messages.of(said, authors))
+        self.messages = self.messages.merged(Messages.of(said, authors))
         self._neighbours.add(links, len(self.ids))
 
     def _unfollow(self, pane: Pane) -> None:
@@ -149,15 +146,15 @@ class Window:
         links = pairs.pair(influencers[known], listeners[known])
         ended = self._actions.unfollowed(links, pane.unfollows.time[known])
         if ended.any():
-            self._drop(ended, np.zeros(len(self._messages), np.bool_))
+            self._drop(ended, np.zeros(len(self.messages), np.bool_))
             self._renumber(Strings.blank(0))
 
     def _renumber(self, arrivals: Strings) -> Ints:
         """Let go of users with no row left, take in the arrivals, and return their numbers."""
         stays = self._neighbours.tied_users(len(self.ids))
-        stays[self._messages.author] = True
+        stays[self.messages.author] = True
         self.ids, numbers, arrived = renumber(self.ids, stays, arrivals)
         self._actions = self._actions.renumbered(numbers)
-        self._messages = self._messages.renumbered(numbers)
+        self.messages = self.messages.renumbered(numbers)
         self._neighbours.renumber(numbers)
         return arrived

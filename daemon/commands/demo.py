@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from swaywatch.daemon import story
 from swaywatch.daemon.offline import show
 from swaywatch.daemon.scores import Scorekeeper
-from swaywatch.daemon.server import serving
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import stop_on_signals
+from swaywatch.daemon.web.server import serving
 
 log = logging.getLogger(__name__)
 
@@ -29,5 +29,5 @@ def main(settings: Settings) -> None:
         if url:
             stop = stop_on_signals()
             status.started = True
-            log.info("Serving %s/metrics and %s/api/seeds. Ctrl-C stops.", url, url)
+            log.info("The page is at %s, and metrics at /metrics. Ctrl-C stops.", url)
             stop.wait()

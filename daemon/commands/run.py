@@ -24,12 +24,12 @@ from swaywatch.daemon.published import Published
 from swaywatch.daemon.publisher import Publisher
 from swaywatch.daemon.recovery import Input, Recovery, state_folder
 from swaywatch.daemon.scores import Scorekeeper
-from swaywatch.daemon.server import serving
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import stop_on_signals
 from swaywatch.daemon.topics import OUTPUTS, ensure_outputs
 from swaywatch.daemon.warm_up import warm_up
+from swaywatch.daemon.web.server import serving
 from swaywatch.daemon.windows import flags_of, windowing_for
 from swaywatch.state.follows import Follows
 from swaywatch.state.store import Store, opened
@@ -50,6 +50,7 @@ def main(settings: Settings) -> None:
         )
     windowing_for(settings)
     broker, status, stop = broker_for(settings), Status(), stop_on_signals()
+    status.expect(settings, live=False)
     follows = standing_follows(settings)
     with ExitStack() as stack:
         with closing(broker.admin()) as admin, broker.failures("set up the topics"):
@@ -57,7 +58,7 @@ def main(settings: Settings) -> None:
             from_now = bool(topics) and settings.start == "now"
             url = stack.enter_context(serving(settings.listen, status))
             store = stack.enter_context(opened(state_folder(settings), writing=True))
-            log.info("Metrics are at %s/metrics.", url)
+            log.info("The page is at %s, and metrics at /metrics.", url)
             ensure_outputs(admin, settings)
             source = _measure(admin, topics) if topics else None
             warm_up(settings)
@@ -93,9 +94,7 @@ def _run(
     with ExitStack() as stack:
         publisher = Publisher(broker, settings, source.ids, published, stop)
         stack.enter_context(closing(publisher))
-        keeper = Keeper(
-            store, settings.history, status, lambda: {"input": recovery.saved(kafka.positions)}
-        )
+        keeper = Keeper(store, settings.history, status, lambda: recovery.saved(kafka.positions))
         engine = Engine(
             settings,
             publisher,

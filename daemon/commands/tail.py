@@ -1,44 +1,50 @@
-"""`swaywatch tail`: follows the seed topic."""
+"""`swaywatch tail`: follows the seed and shift topics."""
 
 import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 from pydantic import ValidationError
 
+from swaywatch.consumers.broker import Offsets
 from swaywatch.consumers.errors import UsageError
 from swaywatch.daemon.access import broker_for
-from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.messages import Message, SeedSet, Shift, message_from
 from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.tables import print_tables
+from swaywatch.daemon.tables import print_shifts, print_tables
 from swaywatch.daemon.terminal import stop_on_signals
 
 log = logging.getLogger(__name__)
 
 
 def main(settings: Settings) -> None:
-    broker, name, stop = broker_for(settings), settings.topic("seeds"), stop_on_signals()
-    with closing(broker.admin()) as admin, broker.failures(f"describe {name}"):
-        if not (topic := admin.topics([name]).get(name)):
+    broker, stop = broker_for(settings), stop_on_signals()
+    names = settings.topic(SeedSet.kind), settings.topic(Shift.kind)
+    with closing(broker.admin()) as admin, broker.failures("describe the outputs"):
+        if names[0] not in (topics := admin.topics(names)):
             raise UsageError(
-                f"The topic {name} does not exist: start `swaywatch run` first, or check --prefix."
+                f"The topic {names[0]} does not exist: start `swaywatch run` first, or check "
+                "--prefix."
             )
-        ends = admin.end_offsets(topic.partitions, committed=True)
-        starts = ends if settings.start == "now" else admin.first_offsets(topic.partitions)
+        partitions = [partition for topic in topics.values() for partition in topic.partitions]
+        ends = admin.end_offsets(partitions, committed=True)
+        starts = ends if settings.start == "now" else admin.first_offsets(partitions)
 
-    history = (
-        record
-        for records in takewhile(lambda _: not stop.is_set(), broker.read(starts, ends))
-        for record in records
-    )
-    # People want the present; programs may want the past as well.
-    _show(history if settings.as_json else {each.key: each for each in history}.values(), settings)
+    def polls(starts: Offsets, ends: Offsets | None) -> Iterator[list[Any]]:
+        return takewhile(lambda _: not stop.is_set(), broker.read(starts, ends))
+
+    for name in filter(topics.__contains__, names):
+        own = [{p: at for p, at in each.items() if p.topic == name} for each in (starts, ends)]
+        history: Iterable[Any] = chain.from_iterable(polls(*own))
+        if name == names[0] and not settings.as_json:  # Programs may want the past; people don't.
+            history = {each.key: each for each in history}.values()
+        _show(history, settings)
     if not settings.until_end:
-        log.info("Following %s. Ctrl-C stops.", name)
-        for records in takewhile(lambda _: not stop.is_set(), broker.read(ends, None)):
+        log.info("Following %s. Ctrl-C stops.", " and ".join(topics))
+        for records in polls(ends, None):
             _show(records, settings)
 
 
@@ -47,13 +53,15 @@ def _show(records: Iterable[Any], settings: Settings) -> None:
     if settings.as_json:
         sys.stdout.buffer.writelines(record.value + b"\n" for record in filled)
     else:
-        print_tables(_seed_sets(filled), settings)
+        messages = list(_messages(filled))
+        print_tables([each for each in messages if isinstance(each, SeedSet)], settings)
+        print_shifts([each for each in messages if isinstance(each, Shift)])
     sys.stdout.flush()
 
 
-def _seed_sets(records: Iterable[Any]) -> Iterator[SeedSet]:
+def _messages(records: Iterable[Any]) -> Iterator[Message]:
     for record in records:
         try:
-            yield SeedSet.model_validate_json(record.value)
+            yield message_from(record.value)
         except ValidationError:
-            log.warning("Offset %d of %s is not a seed set.", record.offset, record.topic)
+            log.warning("Offset %d of %s is no seed set or shift.", record.offset, record.topic)

@@ -22,7 +22,8 @@ from tests.support.events import EVERYTHING, SCORER, T0, event, windowing
 from tests.support.hubs import SHAPES, hub_rows
 
 KEYS = """id time kind actor target ref mentions text lang sentiment names platform did time_us
-    commit operation collection rkey record subject uri reply parent embed facets features account active
+    commit operation collection rkey record subject uri reply parent embed facets features
+    account active
     status identity handle $type payload created_utc author parent_id link_id name body title
     created_at acct reblog content in_reply_to_id in_reply_to_account_id event data includes users
     tweets author_id referenced_tweets type entities id_str user screen_name retweeted_status
@@ -131,13 +132,17 @@ def read_file(path, content, format_):
 @given(rows=st.lists(st.lists(cells, min_size=2, max_size=5), max_size=8))
 def test_each_row_has_one_outcome(tmp_path, format_, rows):
     header, separator, sound = ROWS[format_]
-    lines = [*[sound] * 200, *(separator.join(row) for row in rows), sound]
+    lines = [
+        *(b"%d" % number + sound for number in range(1, 201)),
+        *(separator.join(row) for row in rows),
+        sound,
+    ]
     content = header + b"\n".join(lines) + b"\n"
     if header:  # A table in another encoding is refused as a whole.
         content = content.decode("latin-1").encode()
     outcomes = read_file(tmp_path / "rows", content, format_)
     assert sum(outcomes.values()) == len(lines)
-    assert outcomes["accepted"] + outcomes["late"] + outcomes["duplicate"] > 200
+    assert outcomes["accepted"] + outcomes["late"] > 200
 
 
 @pytest.mark.parametrize("format_", [None, *ROWS])

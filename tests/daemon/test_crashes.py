@@ -64,7 +64,7 @@ def test_killed_at_random_it_publishes_what_an_unbroken_run_does(site):
         feeder = threading.Thread(target=trickle, args=[site, [*share, b"junk %d" % kill]])
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
             # One in four dies while it starts.
-            awaited = "Metrics" if kill % 4 == 3 else "Reading"
+            awaited = "The page" if kill % 4 == 3 else "Reading"
             assert any(awaited in line for line in daemon.stderr)
             feeder.start()
             time.sleep(chance.uniform(0, 3))

@@ -60,6 +60,7 @@ def test_a_stream_restored_at_any_points_goes_on_the_same_and_holds_no_forgotten
         stream.watermarks.track([Origin("test")], 0.0)
         stream.accept(Origin("test"), columns(events[start:end], CAMPAIGNS), 0.0)
         taken += stream.close_due()
+        stream.erase_early()
         saved = {"stream": stream.saved(), "forgotten": stream.forgotten.saved()}
         content = b"".join(flatten(saved)[1].values())
         assert not [user for user in erased if len(user) > 9 and user.encode() in content]

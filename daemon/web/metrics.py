@@ -8,10 +8,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from swaywatch.consumers.times import SECOND
+from swaywatch.daemon.chronicle import TOP
 from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.shifts.alerts import Alerts
 from swaywatch.daemon.status import Status
+from swaywatch.daemon.windows import windowing_for
 
-SEEDS_IN_METRICS = 10
 _KEY = ("campaign", "selector", "scenario")
 
 
@@ -34,6 +36,7 @@ class _StatusCollector(Collector):
         yield from _input_metrics(self._status)
         yield from _window_metrics(sets)
         yield from _seed_metrics(sets)
+        yield from _shift_metrics(self._status.alerts)
         yield from _backtest_metrics(self._status.reached)
 
 
@@ -44,6 +47,8 @@ def _input_metrics(status: Status) -> Iterator[Metric]:
     yield events
     silence_s = time.monotonic() - status.heard_at_s
     yield _gauge("input_silence_seconds", "Time since the last record.", (), [((), silence_s)])
+    hop_s = windowing_for(status.settings).hop / SECOND
+    yield _gauge("hop_seconds", "How often a window is meant to close.", (), [((), hop_s)])
     if connection := status.connection:
         yield _gauge("broker_up", "Whether Kafka answers.", (), [((), connection.broker_up)])
         yield _gauge("consumer_lag_records", "Records yet to be read.", (), [((), connection.lag)])
@@ -88,13 +93,39 @@ def _seed_metrics(sets: list[SeedSet]) -> Iterator[Metric]:
     )
     yield _gauge(
         "seed_gain",
-        f"What each of the top {SEEDS_IN_METRICS} seeds adds to the spread.",
+        f"What each of the top {TOP} seeds adds to the spread.",
         (*_KEY, "rank", "user"),
         (
             ((*key, str(seed.rank), seed.user), seed.gain)
             for key, each in keyed
-            for seed in each.seeds[:SEEDS_IN_METRICS]
+            for seed in each.seeds[:TOP]
         ),
+    )
+    tops = [(each.campaign, seed) for each in sets for seed in each.seeds[:TOP]]
+    names = {(campaign, seed.user): seed.name or seed.user for campaign, seed in tops}
+    yield _gauge(
+        "seed_info",
+        "The handle of each of those seeds, or else its id.",
+        ("campaign", "user", "name"),
+        (((*labels, name), 1) for labels, name in names.items()),
+    )
+
+
+def _shift_metrics(alerts: Alerts) -> Iterator[Metric]:
+    labels = ("campaign", "scenario", "type")
+    total = CounterMetricFamily("swaywatch_shifts", "Shifts published.", labels=labels)
+    for values, count in alerts.counts.items():
+        total.add_metric(values, count)
+    yield total
+    active = {
+        (each.campaign, each.scenario, each.type, each.user or "", each.name or ""): 1
+        for each in alerts.active()
+    }
+    yield _gauge(
+        "shift_active",
+        "1 for one hop after a shift, unless that was found in a backlog.",
+        (*labels, "user", "name"),
+        active.items(),
     )
 
 

@@ -1,4 +1,4 @@
-"""HTTP: metrics, health, and the latest seed sets."""
+"""HTTP: the page, metrics, health, and the latest results."""
 
 import logging
 import socket
@@ -7,16 +7,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from urllib.parse import parse_qsl
 
 from prometheus_client.exposition import choose_encoder
+from pydantic_core import to_json
 
 from swaywatch.consumers.errors import SwaywatchError
-from swaywatch.daemon.metrics import registry_for
+from swaywatch.daemon.chronicle import TOP
+from swaywatch.daemon.explanation import explain
 from swaywatch.daemon.status import Status
+from swaywatch.daemon.web.metrics import registry_for
+from swaywatch.daemon.web.view import view_of
 
 log = logging.getLogger(__name__)
 
-_ROUTES = "/metrics\n/healthz\n/readyz\n/api/seeds"
+_FILES = {
+    "/": ("page.html", "text/html"),
+    "/page.css": ("page.css", "text/css"),
+    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "charts", "dom")},
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+)
 
 
 @contextmanager
@@ -40,6 +54,8 @@ class _Server(ThreadingHTTPServer):
     def __init__(self, host: str, port: int, status: Status) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.status = status
+        self.explaining = threading.Lock()
+        """An explanation reads the whole window, so they take turns."""
         self.registry = registry_for(status)
         super().__init__((host, port), _Handler)
 
@@ -49,8 +65,9 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
-        status = self.server.status
-        match self.path.partition("?")[0]:
+        status, (path, _, query) = self.server.status, self.path.partition("?")
+        asked = dict(parse_qsl(query))
+        match path:
             case "/metrics":
                 encode, content_type = choose_encoder(self.headers.get("Accept", ""))
                 self._send(HTTPStatus.OK, encode(self.server.registry), content_type)
@@ -61,15 +78,39 @@ class _Handler(BaseHTTPRequestHandler):
                 code = HTTPStatus.SERVICE_UNAVAILABLE if cause else HTTPStatus.OK
                 self._send_text(code, cause or "ready")
             case "/api/seeds":
-                sets = ",".join(each.model_dump_json() for each in status.latest.values())
-                self._send(HTTPStatus.OK, f"[{sets}]".encode(), "application/json")
-            case path:
-                self._send_text(HTTPStatus.OK if path == "/" else HTTPStatus.NOT_FOUND, _ROUTES)
+                self._send_json(list(status.latest.values()))
+            case "/api/shifts":
+                self._send_json(status.chronicle.newest_shifts())
+            case "/api/view":
+                self._send_json(view_of(status, asked.get("key", "")))
+            case "/api/explain":
+                campaign = asked.get("campaign", status.settings.campaign[0].name)
+                self._explain(campaign, asked.get("user", ""))
+            case _ if path in _FILES:
+                name, media_type = _FILES[path]
+                content = files(__package__).joinpath(name).read_bytes()
+                self._send(HTTPStatus.OK, content, f"{media_type}; charset=utf-8")
+            case _:
+                self._send_text(HTTPStatus.NOT_FOUND, "There is no such page.")
 
     do_HEAD = do_GET  # noqa: N815
 
     def log_message(self, format: str, *args: object) -> None:
         log.debug(format, *args)
+
+    def _explain(self, campaign: str, user: str) -> None:
+        status = self.server.status
+        with self.server.explaining:
+            snapshot = status.snapshots.get(campaign)
+            found = snapshot and explain(user, snapshot, status.latest.values(), TOP)
+        if found:
+            self._send_json(found)
+        else:
+            absent = "No account with that id or handle has a link or an opinion in the window."
+            self._send_text(HTTPStatus.NOT_FOUND, absent)
+
+    def _send_json(self, value: object) -> None:
+        self._send(HTTPStatus.OK, to_json(value), "application/json")
 
     def _send_text(self, code: HTTPStatus, text: str) -> None:
         self._send(code, f"{text}\n".encode(), "text/plain; charset=utf-8")
@@ -80,6 +121,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", content_type)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("X-Content-Type-Options", "nosniff")
+            self.send_header("Content-Security-Policy", _POLICY)
+            self.send_header("Cache-Control", "no-store")
             self.end_headers()
             if self.command != "HEAD":
                 self.wfile.write(body)

@@ -1,0 +1,83 @@
+"""`swaywatch explain`: why an account is, or is not, a seed."""
+
+import sys
+from collections.abc import Mapping, Sequence
+
+from rich.table import Column
+from rich.text import Text
+
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.event import quote
+from swaywatch.daemon.explanation import Explanation, Verdict, explain
+from swaywatch.daemon.findings import findings_of
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.tables import account_text, new_console, new_table, print_title, rows_shown
+from swaywatch.daemon.terminal import printable
+
+
+def main(settings: Settings, account: str, files: Sequence[str]) -> None:
+    findings = findings_of(settings, files)
+    found = [
+        explanation
+        for snapshot in findings.snapshots
+        if (explanation := explain(account, snapshot, findings.latest, rows_shown(settings)))
+    ]
+    if not found:
+        raise UsageError(
+            f"{quote(account)} is not a seed: no account with that id or handle has a link or an "
+            "opinion in the last window."
+        )
+    for each in found:
+        if settings.as_json:
+            sys.stdout.buffer.write(f"{each.model_dump_json()}\n".encode())
+        else:
+            _print(each)
+
+
+def _print(found: Explanation) -> None:
+    console, window, opinion = new_console(), found.window, found.opinion
+    place = printable(found.campaign), f"{window.start} to {window.end}"
+    print_title(console, account_text(found).plain, *place)
+    console.print(f"Audience: {found.audience:,} ({_counted(found.actions) or 'no actions'})")
+    if opinion:
+        console.print(
+            f"Opinion: {opinion.positive:.0%} positive, {opinion.negative:.0%} negative, "
+            f"{opinion.unknown:.0%} unknown (scored messages: {found.messages:,})"
+        )
+    else:
+        console.print("Opinion: no scored text")
+
+    print_title(console, "Seed sets")
+    table = new_table(
+        "set", "verdict", Column("listeners shared with higher seeds", overflow="fold")
+    )
+    for each in found.sets:
+        table.add_row(f"{each.selector}/{each.scenario}", each.reason, _cover(each))
+    console.print(table)
+    if not found.listeners:
+        return
+
+    print_title(console, "Listeners", f"the {len(found.listeners):,} most swayed")
+    numbers = [Column(name, justify="right") for name in ("m(I)", "m(P)", "unknown", "reliability")]
+    table = new_table(
+        Column("account", overflow="fold"), "weight", "actions", "indicator", *numbers
+    )
+    for listener in found.listeners:
+        shares = [(i.influence, i.passivity, i.unknown, i.reliability) for i in listener.indicators]
+        table.add_row(
+            account_text(listener),
+            f"{listener.weight:.3f}",
+            _counted(listener.actions),
+            "\n".join(indicator.name for indicator in listener.indicators),
+            *("\n".join(f"{s:.3f}" for s in column) for column in zip(*shares, strict=True)),
+        )
+    console.print(table)
+
+
+def _counted(actions: Mapping[str, int]) -> str:
+    return ", ".join(f"{kind} × {count:,}" for kind, count in actions.items())
+
+
+def _cover(verdict: Verdict) -> Text:
+    seeds = (f"{c.shared:,} with #{c.rank} {account_text(c).plain}" for c in verdict.covered_by)
+    return Text(f"{verdict.covered:,}: {', '.join(seeds)}" if verdict.covered else "none")

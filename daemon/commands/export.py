@@ -1,0 +1,53 @@
+"""`swaywatch export`: seed history as CSV, or the last window's graph."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO, get_args
+
+from swaywatch.consumers.errors import UsageError
+from swaywatch.daemon.exports import write_csv, write_graph
+from swaywatch.daemon.findings import findings_of
+from swaywatch.daemon.settings import ExportName, Settings
+
+
+def main(settings: Settings, files: Sequence[str]) -> None:
+    path = settings.output
+    kind = settings.to or (path.suffix.lower().removeprefix(".") if path else "csv")
+    if kind not in get_args(ExportName):
+        raise UsageError("End --output in .csv, .gexf or .graphml, or name the format with --to.")
+    if (
+        path
+        and path.exists()
+        and any(Path(each).exists() and path.samefile(each) for each in files)
+    ):
+        raise UsageError(f"--output would overwrite the input {path}.")
+    findings = findings_of(settings, files)
+    if kind == "csv":
+        with _opened(
+            path, "utf-8-sig"
+        ) as file:  # Without the mark, Excel guesses another encoding.
+            return write_csv(findings.history, file)
+    if not findings.snapshots:
+        raise UsageError("The last window is empty, so there is no graph to export.")
+    snapshot, *others = findings.snapshots
+    if others:
+        names = ", ".join(each.campaign for each in findings.snapshots)
+        raise UsageError(f"A graph is of one campaign: choose from {names} with --only.")
+    sets = [each for each in findings.latest if each.campaign == snapshot.campaign]
+    with _opened(path, "utf-8") as file:
+        return write_graph(snapshot, sets, kind, file)
+
+
+@contextmanager
+def _opened(path: Path | None, encoding: str) -> Iterator[TextIO]:
+    if path is None:
+        with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as file:
+            yield file
+        return
+    try:
+        with path.open("w", encoding=encoding, newline="") as file:
+            yield file
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None

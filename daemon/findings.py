@@ -1,0 +1,79 @@
+"""The latest windows and the history of sets, from a state folder or from files."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.event import Kind
+from swaywatch.daemon.inputs import standing_follows
+from swaywatch.daemon.messages import SeedSet, Shift
+from swaywatch.daemon.offline import load_files, run_offline
+from swaywatch.daemon.recovery import state_folder
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+from swaywatch.daemon.windows import windowing_for
+from swaywatch.state.snapshot import Snapshot
+from swaywatch.state.store import opened
+from swaywatch.state.stream import Stream
+
+
+@dataclass(frozen=True)
+class Findings:
+    snapshots: Sequence[Snapshot]
+    latest: Sequence[SeedSet]
+    history: Iterable[SeedSet]
+
+
+def findings_of(settings: Settings, files: Sequence[str]) -> Findings:
+    found = _from_files(settings, files) if files else _from_store(state_folder(settings))
+    if (wanted := settings.only) is None:
+        return found
+    if wanted not in (known := dict.fromkeys(each.campaign for each in found.latest)):
+        raise UsageError(f"--only names no campaign with results: choose from {', '.join(known)}.")
+    return Findings(
+        [each for each in found.snapshots if each.campaign == wanted],
+        [each for each in found.latest if each.campaign == wanted],
+        (each for each in found.history if each.campaign == wanted),
+    )
+
+
+class _Recorder:
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
+        self.messages += (each.model_dump_json() for each in sets)
+
+    def reject(self, rejections: object) -> None:
+        """Their file keeps them."""
+
+
+def _from_files(settings: Settings, files: Sequence[str]) -> Findings:
+    status, recorder = Status(), _Recorder()
+    events, settings = load_files(files, settings, status)
+    run_offline(events, settings, status, recorder)
+    erased = set(events.actor.take(np.flatnonzero(events.kind == Kind.FORGET)).decode())
+    history = (SeedSet.model_validate_json(each).without(erased) for each in recorder.messages)
+    return Findings(list(status.snapshots.values()), list(status.latest.values()), history)
+
+
+def _from_store(folder: Path) -> Findings:
+    with opened(folder, writing=False) as store, store.transaction():
+        if (stored := store.load("settings")) is None:
+            raise UsageError(f"The daemon has saved nothing in {folder} yet.")
+        parts = {name: store.require(name) for name in ("stream", "forgotten")}
+        messages, last = store.results(SeedSet.kind), store.last_results(SeedSet.kind)
+    settings = Settings.model_validate(stored)
+    methods = settings.measure, settings.opinion, standing_follows(settings)
+    stream = Stream(windowing_for(settings), settings.campaign, *methods)
+    stream.restore(parts["stream"])
+    stream.forgotten.restore(parts["forgotten"])
+    keys = settings.set_keys()
+    latest = [each for each in map(SeedSet.model_validate_json, last) if each.key in keys]
+    latest.sort(key=lambda each: keys.index(each.key))
+    ended = any(each.partial for each in latest)  # The last run had --until-end.
+    snapshots = list(stream.close_partial()) if ended else stream.current()
+    return Findings(snapshots, latest, map(SeedSet.model_validate_json, messages))

@@ -1,0 +1,1 @@
+"""Tells a change in who sways a conversation from noise."""

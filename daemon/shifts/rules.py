@@ -1,0 +1,127 @@
+"""Which changes in one key's top are shifts. Each needs a cause in an account's level or stance."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+from typing import NamedTuple
+
+from swaywatch.daemon.chronicle import TOP, Standing
+from swaywatch.daemon.messages import Shift, ShiftType
+from swaywatch.daemon.shifts.levels import Account, memory_in_hops
+from swaywatch.daemon.shifts.stances import Turn
+from swaywatch.selection.overlap import rank_biased_overlap
+from swaywatch.state.windowing import Windowing
+
+# One account is clearly ahead of another by this ratio, and this many deviations.
+_LEAD = 1.1
+_LEAD_DEVIATIONS = 2.0
+# A reshuffle takes so many accounts that moved, and an overlap under this share of the usual one.
+_MOVERS = 4
+_OVERLAP = 0.85
+
+
+class Finding(NamedTuple):
+    type: ShiftType
+    user: str | None
+    side: int = 0
+
+
+def patience_in_hops(windowing: Windowing) -> int:
+    """The evidence for a change of place may take so long to build up."""
+    return max(3, windowing.panes // 3)
+
+
+@dataclass(frozen=True)
+class Case:
+    windowing: Windowing
+    side: int
+    """The opinion that the scenario asks for: 1, -1, or 0 for any."""
+    now: Standing
+    trail: Sequence[Standing]
+    raised: Sequence[Shift]
+    accounts: Mapping[str, Account]
+    turns: Mapping[str, Mapping[int, Turn]]
+
+    def findings(self) -> Iterator[Finding]:
+        top, tops = self.now.top(), [each.top() for each in self._lately]
+        if not tops:
+            return
+        lately = dict.fromkeys(user for each in tops for user in each)
+        if self._is_reshuffled(top, tops[0]):
+            yield Finding(ShiftType.RESHUFFLE, None)
+        if top and self._has_new_leader(top[0]):
+            yield Finding(ShiftType.LEADER_CHANGED, top[0])
+        for user in top:
+            is_new = any(user not in each for each in tops)
+            if is_new and self._gained(user) and self._last_word(user) is not ShiftType.ENTERED:
+                yield Finding(ShiftType.ENTERED, user)
+        for user in lately:
+            if user not in top and self._has_left(user, top):
+                yield Finding(ShiftType.LEFT, user)
+        for user in dict.fromkeys([*self.now.places, *lately]):
+            for side, turn in self.turns[user].items():
+                if turn is Turn.FLIPPED_TO and self.accounts[user].matters:
+                    yield Finding(ShiftType.OPINION_FLIPPED, user, side)
+
+    @cached_property
+    def _lately(self) -> list[Standing]:
+        return self._since(patience_in_hops(self.windowing))
+
+    def _since(self, hops: int) -> list[Standing]:
+        return [each for each in self.trail if each.end >= self.now.end - hops * self.windowing.hop]
+
+    def _raised(self, hops: int, *types: ShiftType) -> list[Shift]:
+        since = self.now.end - hops * self.windowing.hop
+        return [each for each in self.raised if each.type in types and each.end > since]
+
+    def _last_word(self, user: str) -> ShiftType | None:
+        """Return whether subscribers last heard that this account entered the top, or left it."""
+        moves = self._raised(memory_in_hops(self.windowing), ShiftType.ENTERED, ShiftType.LEFT)
+        for each in reversed(moves):
+            if each.user == user:
+                below = each.type is ShiftType.ENTERED and (each.rank or 0) > TOP
+                return None if below else each.type
+        return None
+
+    def _gained(self, user: str) -> bool:
+        account, turn = self.accounts[user], self.turns[user].get(self.side)
+        return account.rose or (account.matters and turn in (Turn.TO, Turn.FLIPPED_TO))
+
+    def _lost(self, user: str) -> bool:
+        account, turn = self.accounts[user], self.turns[user].get(self.side)
+        return account.fell or (account.matters and turn is Turn.AWAY)
+
+    def _has_left(self, user: str, top: list[str]) -> bool:
+        word = self._last_word(user)
+        if word is ShiftType.ENTERED and not self.accounts[user].rose:
+            # The rise that was reported has passed, unless the account only hovers at the edge.
+            return len(top) < TOP or self.accounts[top[-1]].level >= 1.5 * self.accounts[user].level
+        return word is not ShiftType.LEFT and self._lost(user)
+
+    def _has_new_leader(self, leader: str) -> bool:
+        panes = max(self.windowing.panes, patience_in_hops(self.windowing))
+        reported = self._raised(panes, ShiftType.LEADER_CHANGED)
+        leaders = Counter(user for each in self._since(panes) for user in each.top()[:1])
+        usual = (
+            reported[-1].user if reported else max(leaders, key=leaders.__getitem__, default=None)
+        )
+        if usual is None or usual == leader:
+            return False
+        has_cause = self._gained(leader) or (usual in self.accounts and self._lost(usual))
+        if not (has_cause or reported) or not self.accounts[leader].matters:
+            return False
+        gain, rival = self.now.places[leader].gain, self.now.places.get(usual)
+        account, share = self.accounts[leader], rival.gain / gain if rival and gain else 0.0
+        deviations = (1 - share) * math.sqrt(account.level / ((1 + share) * account.noise))
+        return share * _LEAD <= 1 and deviations >= _LEAD_DEVIATIONS
+
+    def _is_reshuffled(self, top: list[str], before: list[str]) -> bool:
+        movers = [user for user in {*top, *before} if self._gained(user) or self._lost(user)]
+        if len(movers) < _MOVERS or self._raised(self.windowing.panes, ShiftType.RESHUFFLE):
+            return False
+        tops = [each.top() for each in self.trail[: -len(self._lately)]]
+        earlier = list(map(rank_biased_overlap, tops, tops[len(self._lately) :]))
+        return rank_biased_overlap(top, before) < _OVERLAP * median(earlier or [1.0])

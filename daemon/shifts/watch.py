@@ -1,0 +1,123 @@
+"""Follows every campaign's windows, and raises the shifts in the first selector's sets."""
+
+from collections.abc import Iterator, Sequence, Set
+from weakref import WeakKeyDictionary
+
+from swaywatch.consumers.strings import Strings
+from swaywatch.daemon.chronicle import TOP, Chronicle, Standing
+from swaywatch.daemon.messages import SeedSet, Shift, ShiftType
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.shifts.levels import Gauge, Usual, memory_in_hops
+from swaywatch.daemon.shifts.rules import Case, Finding, patience_in_hops
+from swaywatch.daemon.shifts.wording import STANCES, shift_of
+from swaywatch.daemon.windows import windowing_for
+from swaywatch.selection.choices import Scenario
+from swaywatch.state.snapshot import Snapshot
+from swaywatch.state.trees import Tree
+
+_SIDES: dict[str, int] = {Scenario.ANY: 0, Scenario.NEGATIVE: -1}
+
+
+class Watch:
+    def __init__(self, settings: Settings, chronicle: Chronicle) -> None:
+        self._windowing = windowing_for(settings)
+        self._selector = settings.selectors[0]
+        self._chronicle = chronicle
+        self._usual = {each.name: Usual(self._windowing) for each in settings.campaign}
+        self._gauges: WeakKeyDictionary[Snapshot, Gauge] = WeakKeyDictionary()
+
+    def saved(self) -> Tree:
+        return {"campaigns": [usual.saved() for usual in self._usual.values()]}
+
+    def restore(self, saved: Tree) -> None:
+        for usual, own in zip(self._usual.values(), saved["campaigns"], strict=True):
+            usual.restore(own)
+
+    def forget(self, users: Set[str]) -> None:
+        for usual in self._usual.values():
+            usual.forget(Strings.encoded(users).hashes())
+
+    def observe(self, snapshot: Snapshot) -> None:
+        """See each window, also those that an earlier run has published."""
+        self._gauges[snapshot] = self._usual[snapshot.campaign].advance(snapshot)
+
+    def shifts(self, snapshot: Snapshot, sets: Sequence[SeedSet]) -> list[Shift]:
+        """Judge one selector's sets, before the chronicle has them."""
+        if snapshot.warming_up or sets[0].selector != self._selector:
+            return []
+        gauge, hops = self._gauges[snapshot], patience_in_hops(self._windowing)
+        since = snapshot.end - hops * self._windowing.hop
+        standings = [Standing.of(each) for each in sets]
+        trails = [self._chronicle.trails.get(each.key, ()) for each in sets]
+        lately = [each for trail in trails for each in trail[-hops:] if each.end >= since]
+        users = list({user for each in (*standings, *lately) for user in each.places})
+        accounts = gauge.accounts(users)
+        turns = dict(zip(users, gauge.turns(list(accounts.values())), strict=True))
+
+        shifts: dict[str, Shift] = {}
+        for seed_set, now, trail in zip(sets, standings, trails, strict=True):
+            raised = self._chronicle.shifts.get(seed_set.key, ())
+            side = _SIDES.get(seed_set.scenario, 1)
+            case = Case(self._windowing, side, now, trail, raised, accounts, turns)
+            findings = [
+                *(case.findings() if gauge.is_lively else ()),
+                *_of_watched(seed_set, trail),
+            ]
+            for finding in findings:
+                if not self._repeats_flip(finding, seed_set, list(shifts.values())):
+                    shift = _worded(finding, seed_set, case, gauge)
+                    # The partial window of a finite run may have raised it already.
+                    if all(each.id != shift.id for each in raised):
+                        shifts[shift.id] = shift
+        return list(shifts.values())
+
+    def _repeats_flip(self, finding: Finding, seed_set: SeedSet, new: list[Shift]) -> bool:
+        """A flip is the account's own, so only the first scenario that sees it reports it."""
+        if finding.type is not ShiftType.OPINION_FLIPPED:
+            return False
+        since = seed_set.end - memory_in_hops(self._windowing) * self._windowing.hop
+        for each in (*new, *self._chronicle.newest_shifts()):
+            if (each.type, each.user, each.campaign) == (*finding[:2], seed_set.campaign):
+                return each.stance == STANCES[finding.side] and each.end > since
+        return False
+
+
+def _of_watched(seed_set: SeedSet, trail: Sequence[Standing]) -> Iterator[Finding]:
+    if change := seed_set.shift:
+        for seed in seed_set.seeds:
+            if seed.watched and seed.user in change.entered:
+                yield Finding(ShiftType.ENTERED, seed.user)
+        for user, place in trail[-1].places.items() if trail else ():
+            if place.watched and user in change.exited:
+                yield Finding(ShiftType.LEFT, user)
+
+
+def _worded(finding: Finding, seed_set: SeedSet, case: Case, gauge: Gauge) -> Shift:
+    if (user := finding.user) is None:
+        return shift_of(finding, seed_set)
+    seed = next((seed for seed in seed_set.seeds if seed.user == user), None)
+    known = seed or next(each.places[user] for each in reversed(case.trail) if user in each.places)
+    return shift_of(
+        finding,
+        seed_set,
+        name=known.name,
+        rank=seed.rank if seed else None,
+        previous_rank=_previous_rank(finding, user, case.trail),
+        account=gauge.accounts([user])[user],
+        watched=bool(known.watched),
+    )
+
+
+def _previous_rank(finding: Finding, user: str, trail: Sequence[Standing]) -> int | None:
+    """Return the rank from before the change, which the evidence may have followed by some hops."""
+    for standing in reversed(trail):
+        rank = standing.rank_of(user)
+        match finding.type:
+            case ShiftType.ENTERED if rank and rank <= TOP:
+                continue
+            case ShiftType.LEADER_CHANGED if rank == 1:
+                continue
+            case ShiftType.LEFT if user not in standing.places:
+                continue
+        return rank
+    return None
