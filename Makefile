@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := PYTHONWARNINGS="ignore:Editable installation" \
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test check bench broker
+.PHONY: demo test check bench broker schemas
 
 demo: .venv/.base
 	@$(BIN)/swaywatch demo
@@ -20,6 +20,9 @@ check: .venv/.dev
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
+
+schemas: .venv/.base
+	$(BIN)/python -m swaywatch.daemon.schemas deploy/schemas
 
 broker:
 	@tests/broker/start $(PORT)

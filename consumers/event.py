@@ -14,6 +14,7 @@ from pydantic import (
     StrictInt,
     TypeAdapter,
     ValidationError,
+    WithJsonSchema,
 )
 from pydantic_core import ErrorDetails, core_schema, to_json
 from typing_extensions import TypedDict
@@ -78,7 +79,10 @@ def parse_kind(value: object) -> int:
     raise ValueError(f"is not one of {', '.join(_KIND_NAMES)}")
 
 
-Time = Annotated[int, PlainValidator(parse_time)]
+Time = Annotated[int, PlainValidator(parse_time, json_schema_input_type=str | float)]
+_KindWord = Annotated[
+    int, PlainValidator(parse_kind), WithJsonSchema({"type": "string", "enum": [*_KIND_NAMES]})
+]
 _Text = Annotated[bytes, Field(max_length=MAX_ID_BYTES)]
 _Digits = Annotated[
     StrictInt, Field(gt=-(10**100), lt=10**100), AfterValidator(lambda number: b"%d" % number)
@@ -97,7 +101,7 @@ Id = Annotated[
 class Event(TypedDict, total=False):
     """Influence runs from `target` to `actor`. Unknown fields are ignored."""
 
-    kind: Required[Annotated[int, PlainValidator(parse_kind)]]
+    kind: Required[_KindWord]
     time: Time | None
     actor: Id | None
     target: Id | None

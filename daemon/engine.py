@@ -102,6 +102,7 @@ class Engine:
             self._take_in(poll)
             self._select(stream.close_due(stopped))
             self._publish(self._scheduler.finished())
+            self._status.watermark = stream.watermarks.overall()
             if self._keeper and self._keeper.is_due(stream.can_erase()):
                 self.save()
         return self.save()

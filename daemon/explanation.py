@@ -168,7 +168,7 @@ def _verdict(user: int, listens: Bools, snapshot: Snapshot, seed_set: SeedSet) -
         reason=f"Seed #{own.rank}: adds {own.gain:,.2f} to the spread."
         if own
         else _why_not(user, snapshot, seed_set),
-        covered=np.count_nonzero(covered),
+        covered=int(covered.sum()),
         covered_by=covers[:_COVERS_SHOWN],
     )
 

@@ -12,8 +12,8 @@ from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.seed_sets import DECIMALS
 from swaywatch.state.snapshot import Snapshot
 
-_COLUMNS = """campaign selector scenario window_start window_end partial rank user name gain audience
-    positive negative unknown""".split()
+_COLUMNS = """campaign selector scenario window_start window_end partial rank user name gain
+    audience positive negative unknown""".split()
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n']")
 # What XML cannot hold, and the mark that stands in for it.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffd-\uffff]")

@@ -12,6 +12,7 @@ import prometheus_client
 from prometheus_client import Histogram, Summary
 
 from swaywatch.consumers.batch import Batch
+from swaywatch.consumers.times import NO_TIME
 from swaywatch.daemon.chronicle import Chronicle
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.scores import Score
@@ -49,6 +50,7 @@ class Status:
         self.reached: Mapping[tuple[str, str, str], tuple[int, int]] = {}
         """By campaign, selector and scenario: the people reached, and the leaderboard's."""
         self.connection: Connection | None = None
+        self.watermark = NO_TIME
         self.started = False
         self.heard_at_s = time.monotonic()
         self.durations = Histogram(

@@ -76,9 +76,9 @@ class Store:
     def add_results(self, results: Collection[Result], most_per_key: int) -> None:
         self._database.executemany("REPLACE INTO history VALUES (?, ?, ?, ?, ?)", results)
         self._database.executemany(
-            """DELETE FROM history WHERE kind = ?1 AND key = ?2 AND end <= (
+            """DELETE FROM history WHERE kind = ?1 AND key = ?2 AND end < (SELECT min(end) FROM (
                 SELECT DISTINCT end FROM history WHERE kind = ?1 AND key = ?2
-                ORDER BY end DESC LIMIT 1 OFFSET ?3)""",
+                ORDER BY end DESC LIMIT ?3))""",
             {(each.kind, each.key, most_per_key) for each in results},
         )
 
@@ -87,7 +87,7 @@ class Store:
         return {(kind, key): end for kind, key, end in rows}
 
     def results(self, kind: str) -> list[str]:
-        return self._column("SELECT message FROM history WHERE kind = ? ORDER BY end, key", kind)
+        return self._column("SELECT message FROM history WHERE kind = ? ORDER BY end, rowid", kind)
 
     def last_results(self, kind: str) -> list[str]:
         query = "SELECT message, max(end) FROM history WHERE kind = ? GROUP BY key"

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.data import why_absent
-from tests.support.kafka import running_broker, why_no_broker
+from tests.support.kafka import running_broker
+from tests.support.programs import require
 from tests.support.site import Site
 
 settings.register_profile(
@@ -24,8 +25,7 @@ _numbers = count()
 
 @pytest.fixture(scope="session")
 def cluster():
-    if reason := why_no_broker():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    require("java", "mvn")
     with running_broker() as running:
         yield running
 

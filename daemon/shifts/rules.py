@@ -120,7 +120,8 @@ class Case:
 
     def _is_reshuffled(self, top: list[str], before: list[str]) -> bool:
         movers = [user for user in {*top, *before} if self._gained(user) or self._lost(user)]
-        if len(movers) < _MOVERS or self._raised(self.windowing.panes, ShiftType.RESHUFFLE):
+        is_repeat = self._raised(self.windowing.panes, ShiftType.RESHUFFLE)
+        if min(len(movers), len(top), len(before)) < _MOVERS or is_repeat:
             return False
         tops = [each.top() for each in self.trail[: -len(self._lately)]]
         earlier = list(map(rank_biased_overlap, tops, tops[len(self._lately) :]))

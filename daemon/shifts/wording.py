@@ -32,7 +32,9 @@ def shift_of(
             summary = f"{who} has turned from {STANCES[-finding.side]} to {STANCES[finding.side]}"
         case ShiftType.RESHUFFLE:
             summary = f"The top {TOP} {noun}s have been reshuffled"
-    if account:
+    if finding.type is ShiftType.LEFT and account and account.audience >= account.usual_audience:
+        summary += f": was #{previous_rank}"  # The window still holds the audience that has gone.
+    elif account:
         people = "1 person" if account.audience == 1 else f"{account.audience:,} people"
         summary += f": {people} reached, usually {account.usual_audience:,}"
     parts = seed_set.key, seed_set.window.end, finding.type, finding.user

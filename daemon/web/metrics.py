@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from swaywatch.consumers.times import SECOND
+from swaywatch.consumers.times import NO_TIME, SECOND
 from swaywatch.daemon.chronicle import TOP
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.shifts.alerts import Alerts
@@ -49,6 +49,9 @@ def _input_metrics(status: Status) -> Iterator[Metric]:
     yield _gauge("input_silence_seconds", "Time since the last record.", (), [((), silence_s)])
     hop_s = windowing_for(status.settings).hop / SECOND
     yield _gauge("hop_seconds", "How often a window is meant to close.", (), [((), hop_s)])
+    if status.watermark > NO_TIME:
+        meaning = "The event time that every partition has passed."
+        yield _gauge("watermark_timestamp_seconds", meaning, (), [((), status.watermark / SECOND)])
     if connection := status.connection:
         yield _gauge("broker_up", "Whether Kafka answers.", (), [((), connection.broker_up)])
         yield _gauge("consumer_lag_records", "Records yet to be read.", (), [((), connection.lag)])

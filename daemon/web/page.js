@@ -127,14 +127,16 @@ function explanation(found) {
   const counted = (actions) => Object.entries(actions).map(([kind, n]) => `${kind} × ${number(n)}`).join(", ");
   const lines = (texts) => texts.map((text) => html("div", {}, text));
   const shares = ["influence", "passivity", "unknown", "reliability"];
+  const selector = view.key.split("/")[1];
+  const sets = found.sets.filter((each) => each.selector === selector);
   const wide = (content) => html("div", { class: "wide" }, content);
   return [
     html("h2", {}, html("bdi", {}, nameOf(found)), found.name && html("bdi", { class: "faint" }, ` ${found.user}`)),
     html("div", {}, `Audience: ${number(found.audience)} (${counted(found.actions) || "no actions"})`),
     html("div", {}, `Opinion: ${opinionText(found.opinion)}`),
-    html("h3", {}, "Seed sets"),
-    wide(table(["Set", "Verdict", "Listeners shared with higher seeds"], found.sets.map((each) => [
-      `${each.selector} / ${each.scenario}`,
+    html("h3", {}, `Seed sets of ${selector}`),
+    wide(table(["Set", "Verdict", "Listeners shared with higher seeds"], sets.map((each) => [
+      TITLES[each.scenario],
       each.reason,
       each.covered
         ? lines(each.covered_by.map((seed) => [`${number(seed.shared)} with #${seed.rank} `, accountButton(seed)]))

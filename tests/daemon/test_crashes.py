@@ -8,10 +8,10 @@ import threading
 import time
 from collections import Counter
 
-from tests.support.command import COMMAND
+from tests.support.command import COMMAND, swaywatch
 from tests.support.events import event, lines
 from tests.support.kafka import wait_until
-from tests.support.site import BRISK, SMALL, chatter, completed, replayed, whole
+from tests.support.site import BRISK, SMALL, chatter, completed, replayed, sets_among, whole
 
 KILLS, OUTAGE_S = (50, 60) if os.environ.get("SOAK") else (4, 6)
 
@@ -57,6 +57,9 @@ def test_killed_at_random_it_publishes_what_an_unbroken_run_does(site):
     chance, events = random.Random(KILLS), chatter(400 * KILLS, per_second=2)
     for number in range(100, len(events), 500):
         events[number] = {**events[number], "kind": "forget", "actor": f"u{2 + number // 500}"}
+    for start in range(300, len(events), 150):  # Someone new takes the lead.
+        for number in range(start, start + 30):
+            events[number] = {**events[number], "target": f"star{start}"}
     site.cluster.create(site.events, 3)
     command = [COMMAND, *map(str, site.command(*SMALL, "--grace", "1s", "--idle", "1h"))]
     for kill in range(KILLS):
@@ -74,7 +77,11 @@ def test_killed_at_random_it_publishes_what_an_unbroken_run_does(site):
     assert "Going on from the state" in site.run_to_end(*SMALL, "--grace", "1s").stderr
 
     sets = site.published()
-    assert [each for each in sets if b'"celf"' in each] == replayed(events, *SMALL)
+    unbroken = swaywatch("replay", "-", "--json", *SMALL, stdin=lines(events)).stdout
+    assert [each for each in sets if b'"celf"' in each] == sets_among(unbroken)
+    shifts = [each for each in unbroken.splitlines() if b"swaywatch.shift" in each]
+    assert site.cluster.values(site.shifts) == shifts
+    assert len(shifts) > KILLS
     ids = Counter(json.loads(each)["id"] for each in sets)
     assert max(ids.values()) == 1
     assert any("/ris/" in each for each in ids)

@@ -12,7 +12,7 @@ from tests.support.command import swaywatch
 from tests.support.data import USER_2018
 from tests.support.events import event, lines
 from tests.support.kafka import wait_until
-from tests.support.site import BRISK, SMALL, chatter, completed, replayed, whole
+from tests.support.site import BRISK, SMALL, chatter, completed, replayed, sets_among, whole
 
 
 @pytest.mark.parametrize("source", ["generated", "useR!"])
@@ -25,8 +25,11 @@ def test_a_backlog_in_six_partitions_gives_the_messages_of_replay(site, source, 
     site.run_to_end(*options)
 
     expected = swaywatch("replay", path, "--json", *options).stdout
-    assert site.published() == expected.splitlines()
-    assert swaywatch("tail", "--until-end", "--json", *site.kafka).stdout == expected
+    sets, shifts = site.published(), site.cluster.values(site.shifts)
+    assert sets == sets_among(expected)
+    assert shifts == [each for each in expected.splitlines() if each not in sets]
+    tail = swaywatch("tail", "--until-end", "--json", *site.kafka).stdout
+    assert tail.splitlines() == sets + shifts
     for message in site.cluster.read(site.seeds):
         assert json.loads(message.value())["id"].startswith(message.key().decode() + "/2")
     fed = site.cluster.read(site.events)

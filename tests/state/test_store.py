@@ -80,6 +80,7 @@ def test_the_history_is_bounded_and_what_is_erased_leaves_the_file(tmp_path):
             with store.transaction(writing=True):
                 users = [f"user-{end % 7}" for end in range(start, start + 500)]
                 store.add_results([result(*row) for row in enumerate(users, start)], 1000)
+                assert len(store.results("seeds")) == min(start + 500, 1000)
         with store.transaction(writing=True):
             store.rewrite_results(["user-3"], lambda _: None)
     with opened(tmp_path, writing=True) as store:  # A crash came before the sweep.

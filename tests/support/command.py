@@ -59,6 +59,14 @@ def serving(*arguments):
             process.wait()
 
 
+def fetch(url):
+    try:
+        with build_opener(ProxyHandler({})).open(url, timeout=30) as response:
+            return response.status, response.read().decode()
+    except HTTPError as error:
+        return error.code, error.read().decode()
+
+
 class Server:
     def __init__(self, process, log):
         self.process = process
@@ -79,11 +87,7 @@ class Server:
         return wait_until(logged, f"the log shows {pattern}")
 
     def get(self, path):
-        try:
-            with build_opener(ProxyHandler({})).open(self.url + path, timeout=30) as response:
-                return response.status, response.read().decode()
-        except HTTPError as error:
-            return error.code, error.read().decode()
+        return fetch(self.url + path)
 
     def samples(self, name, **labels):
         families = text_string_to_metric_families(self.get("/metrics")[1])

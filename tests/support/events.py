@@ -20,6 +20,16 @@ T0 = 1_700_006_400  # 2023-11-15T00:00:00Z
 SCORER = TextScorer()
 EVERYTHING = Settings().campaign
 USERS = ["a", "b", "ab", "é", "10", "9", "did:plc:same-start-1", "did:plc:same-start-2"]
+HOSTILE = [
+    "<img src=x onerror=alert(1)>",
+    '"><script>alert(1)</script>]]>&amp;',
+    "=HYPERLINK(A1)",
+    "\x1b[2J[bold red]:smile:",
+    ' @a,b"\r\nc',
+    "__proto__",
+    "\u202e#?&=/{0}%s",
+    "W" * 500,
+]
 KINDS = [*reference.ACTIONS * 4, *["post", "follow", "unfollow", "delete"] * 3, "forget"]
 
 

@@ -18,6 +18,7 @@ class Site:
         self.cluster = cluster
         self.prefix = prefix
         self.events, self.seeds = f"{prefix}.events", f"{prefix}.seeds"
+        self.shifts = f"{prefix}.shifts"
         self.kafka = ("--bootstrap", cluster.bootstrap, "--prefix", prefix)
         self.folder = folder / "state"
         self.state = ("--state", self.folder)
@@ -64,7 +65,11 @@ def chatter(seconds, per_second=20):
 
 
 def replayed(events, *options):
-    return swaywatch("replay", "-", "--json", *options, stdin=lines(events)).stdout.splitlines()
+    return sets_among(swaywatch("replay", "-", "--json", *options, stdin=lines(events)).stdout)
+
+
+def sets_among(output):
+    return [each for each in output.splitlines() if each.startswith(b'{"schema":"swaywatch.seeds')]
 
 
 def whole(sets):
