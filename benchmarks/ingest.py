@@ -58,8 +58,7 @@ def _against_vader(cluster):
 
 def _fill(cluster, topic, records):
     cluster.create(topic, _PARTITIONS)
-    for partition in range(_PARTITIONS):
-        cluster.send(topic, records[partition::_PARTITIONS], partition)
+    cluster.spread(topic, records)
 
 
 def _medians(ours, peer):

@@ -17,8 +17,7 @@ def main(cluster):
     hops = generated.hops_of_links(1_000_000, generated.HOPS + 1, seed=1)
     records = [row for hop, pairs in enumerate(hops) for row in generated.records(hop, pairs, True)]
     cluster.create("restart.events", _PARTITIONS)
-    for partition in range(_PARTITIONS):
-        cluster.send("restart.events", records[partition::_PARTITIONS], partition)
+    cluster.spread("restart.events", records)
     with tempfile.TemporaryDirectory() as folder:
         state = Path(folder, "state")
         options = ("--bootstrap", cluster.bootstrap, "--prefix", "restart", "--state", state)

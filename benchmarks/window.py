@@ -34,8 +34,7 @@ def _time_daemon(cluster, prefix, hops):
         closer.list_topics(topic, timeout=30)
         for hop, pairs in enumerate(hops):
             records = list(generated.records(hop, pairs, opinions=True))
-            for partition in range(_PARTITIONS):
-                cluster.send(topic, records[partition::_PARTITIONS], partition)
+            cluster.spread(topic, records)
             sent += len(records)
             wait_until(lambda n=sent: daemon.metric("swaywatch_events_total") >= n, "all is read")
 

@@ -102,6 +102,10 @@ class Batch:
     rejections: list[Rejection] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     formats: frozenset[str] = frozenset()
+    numbers: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """For JSON records, each event's line or offset."""
+    skips: list[tuple[int, str]] = field(default_factory=list)
+    """Likewise, that of each skip, with its reason."""
 
 
 def implausible(times: Ints, written: Ints | int, earliest: int = EARLIEST) -> Bools:

@@ -1,5 +1,6 @@
 """Kafka clients with settings that lose nothing, and what the cluster says about its topics."""
 
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -40,17 +41,17 @@ class Broker:
     def admin(self) -> "Admin":
         return Admin(self._connect(KafkaAdminClient))
 
-    def consumer(self) -> KafkaConsumer:
-        consumer = self._connect(
-            KafkaConsumer,
-            enable_auto_commit=False,
-            isolation_level="read_committed",
-            auto_offset_reset="none",  # Offsets lost to retention must be seen, not skipped.
-            fetch_max_wait_ms=POLL_MS,
-            max_poll_records=5000,
-            max_partition_fetch_bytes=4 * 2**20,
-            metrics_enabled=False,
-        )
+    def consumer(self, **options: object) -> KafkaConsumer:
+        defaults = {
+            "enable_auto_commit": False,
+            "isolation_level": "read_committed",
+            "auto_offset_reset": "none",  # Offsets lost to retention must be seen, not skipped.
+            "fetch_max_wait_ms": POLL_MS,
+            "max_poll_records": 5000,
+            "max_partition_fetch_bytes": 4 * 2**20,
+            "metrics_enabled": False,
+        }
+        consumer = self._connect(KafkaConsumer, **defaults | options)
         consumer._cluster.config.update(_NO_AUTO_CREATE)
         return consumer
 
@@ -146,6 +147,18 @@ class Admin:
             self._client.wait_for_topics([name])
         return self.topics([name])[name]
 
+    def ensure_partitions(self, name: str, partitions: int) -> Topic:
+        """Create the topic, or grow it, so that it has so many partitions at least."""
+        topic, deadline_s = self.ensure_topic(name, partitions, {}), time.monotonic() + TIMEOUT_S
+        if len(topic.partitions) < partitions:
+            with suppress(errors.InvalidPartitionsError):  # Someone else was quicker.
+                self._client.create_partitions({name: partitions})
+            while len(topic.partitions) < partitions and time.monotonic() < deadline_s:
+                time.sleep(POLL_MS / 1000)
+                topic = self.topics([name])[name]
+            self._client.wait_for_topics([name])
+        return topic
+
     def largest_record(self, name: str) -> int:
         """Return how large a value the topic takes, as far as we may see its settings."""
         limit = MAX_MESSAGE_BYTES
@@ -164,12 +177,15 @@ class Admin:
         return self._offsets(partitions, OffsetSpec.LATEST, isolation)
 
     def commit(self, group: str, offsets: Offsets) -> None:
-        marks = {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
-        self._client.alter_group_offsets(group, marks)
+        self._client.alter_group_offsets(group, marks_of(offsets))
 
     def _offsets(self, partitions: Iterable[TopicPartition], spec: int, isolation: str) -> Offsets:
         answers = self._client.list_partition_offsets(dict.fromkeys(partitions, spec), isolation)
         return {partition: answer.offset for partition, answer in answers.items()}
+
+
+def marks_of(offsets: Offsets) -> dict[TopicPartition, OffsetAndMetadata]:
+    return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
 
 
 def assign(consumer: KafkaConsumer, positions: Offsets) -> None:
@@ -194,6 +210,13 @@ def abandon(producer: KafkaProducer) -> None:
         # `close` gives up at its own flush, and would leave the sender thread retrying.
         producer._sender.force_close()
         producer._closed = True
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Tell what no retry can mend. The client wraps many errors, and keeps only their name."""
+    return bool(
+        re.search("Authorization|Authentication|TooLarge|InvalidRecord|Unsupported", repr(error))
+    )
 
 
 def describe(error: BaseException) -> str:

@@ -1,19 +1,30 @@
 """Kafka topics as a source."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from kafka import TopicPartition
-from kafka.errors import OffsetOutOfRangeError
 
 from swaywatch.consumers.batch import Batch, Origin
-from swaywatch.consumers.broker import POLL_MS, Broker, Offsets, Topic, assign
+from swaywatch.consumers.broker import Broker, Offsets
+from swaywatch.consumers.cursor import Cursor
 from swaywatch.consumers.errors import BrokerError
 from swaywatch.consumers.probe import Probe, Reading
 from swaywatch.consumers.readers.json_records import JsonReader
 from swaywatch.consumers.source import Poll
 from swaywatch.consumers.times import now
+
+
+class Fetcher(Protocol):
+    positions: Offsets
+    """All before these offsets has been handed over. Replaced, never changed."""
+
+    def add(self, starts: Offsets) -> None: ...
+
+    def fetch(self, wanted: Collection[TopicPartition]) -> dict[Origin, Batch]: ...
+
+    def close(self) -> None: ...
 
 
 class KafkaSource:
@@ -22,23 +33,17 @@ class KafkaSource:
     def __init__(
         self,
         broker: Broker,
-        topics: Mapping[str, Topic],
+        topic_ids: Mapping[str, str],
         group: str,
-        starts: Offsets,
+        fetcher: Fetcher,
         ends: Offsets | None,
-        reader: JsonReader,
     ) -> None:
         """With `ends`, the source is finite and stops before those offsets."""
-        self._broker = broker
-        self._topic_ids = {name: topic.id for name, topic in topics.items()}
+        self._topic_ids = topic_ids
+        self._fetcher = fetcher
         self._ends = ends
-        self._reader = reader
-        self.positions = dict(starts)
-        """All before these offsets has been handed over."""
         self._used: Reading | None = None
-        self._consumer = broker.consumer()
-        assign(self._consumer, starts)
-        self._probe = Probe(broker, list(topics), group)
+        self._probe = Probe(broker, list(topic_ids), group)
         self._probe.start()
 
     @property
@@ -48,13 +53,12 @@ class KafkaSource:
     @property
     def lag(self) -> int:
         """Count the records that are yet to be read. Safe to call from any thread."""
-        reading, positions = self._probe.latest, self.positions
+        reading, positions = self._probe.latest, self._fetcher.positions
         ends = self._ends or (reading.ends if reading else {})
         return sum(max(end - positions.get(partition, 0), 0) for partition, end in ends.items())
 
     def close(self) -> None:
         self._probe.close()
-        self._consumer.close(timeout_ms=1000)
 
     def poll(self, ahead: Collection[Origin]) -> Poll | None:
         reading = self._probe.latest
@@ -66,58 +70,55 @@ class KafkaSource:
 
         unfinished = [
             partition
-            for partition, position in self.positions.items()
+            for partition, position in self._fetcher.positions.items()
             if self._ends is None or position < self._ends[partition]
         ]
         if not unfinished:
             return None
-        batches = self._fetch({p for p in unfinished if Origin(*p) not in ahead})
+        batches = self._fetcher.fetch({p for p in unfinished if Origin(*p) not in ahead})
+        self._probe.positions = positions = self._fetcher.positions
         partitions = [Origin(*partition) for partition in unfinished]
         if reading is None or self._ends is not None:
             return Poll(partitions, batches)
-        drained = {Origin(*p) for p, end in reading.ends.items() if self.positions[p] >= end}
+        drained = {Origin(*p) for p, end in reading.ends.items() if positions[p] >= end}
         return Poll(partitions, batches, drained, reading.asked_at_s, reading.up_since_s)
 
     def _follow_changes(self, reading: Reading) -> None:
         for name, topic_id in self._topic_ids.items():
             if reading.topic_ids.get(name) != topic_id:
                 raise BrokerError(f"The topic {name} was deleted while it was being read.")
-        added = reading.ends.keys() - self.positions.keys()
+        added = reading.ends.keys() - self._fetcher.positions.keys()
         if added and self._ends is None:
-            self.positions = {**self.positions, **dict.fromkeys(added, 0)}
-            assign(self._consumer, self.positions)
+            self._fetcher.add(dict.fromkeys(added, 0))
 
-    def _fetch(self, wanted: set[TopicPartition]) -> dict[Origin, Batch]:
-        consumer = self._consumer
-        paused = consumer.paused()
-        consumer.resume(*paused & wanted)
-        consumer.pause(*self.positions.keys() - wanted - paused)
-        with self._broker.failures("deliver events"):
-            try:
-                polled = consumer.poll(POLL_MS)
-            except OffsetOutOfRangeError as error:
-                raise BrokerError(
-                    f"Kafka dropped events before they were read ({error}): raise the topic's "
-                    "retention, and start once with --rebuild to go on from what is left."
-                ) from None
-            # Positions also move past transaction markers and aborted records.
-            moved = {p: consumer.position(p, timeout_ms=0) for p in self.positions}
-        self.positions = {
-            p: self.positions[p] if position is None else self._within_ends(p, position)
-            for p, position in moved.items()
-        }
-        self._probe.positions = self.positions
-        return {Origin(*p): self._read(p, records) for p, records in polled.items()}
 
-    def _within_ends(self, partition: TopicPartition, position: int) -> int:
-        """A fetch can run past the end, and a later run must read those records."""
-        return position if self._ends is None else min(position, self._ends[partition])
+class RawFetcher:
+    def __init__(self, broker: Broker, reader: JsonReader, ends: Offsets | None) -> None:
+        self._cursor = Cursor(broker)
+        self._reader = reader
+        self._ends = ends
+        self.positions: Offsets = {}
 
-    def _read(self, partition: TopicPartition, records: list[Any]) -> Batch:
-        if self._ends is not None and records[-1].offset >= (end := self._ends[partition]):
-            records = [record for record in records if record.offset < end]
-        written = np.array([record.timestamp for record in records], np.int64) * 1000
-        written[written <= 0] = now()
-        values = [record.value or b"" for record in records]
-        offsets = [record.offset for record in records]
-        return self._reader.read(values, Origin(*partition), offsets, written)
+    def close(self) -> None:
+        self._cursor.close()
+
+    def add(self, starts: Offsets) -> None:
+        self._cursor.add(starts)
+        self.positions = {**self.positions, **starts}
+
+    def fetch(self, wanted: Collection[TopicPartition]) -> dict[Origin, Batch]:
+        polled, ends = self._cursor.poll(wanted), self._ends or self._cursor.positions
+        # A fetch can run past the end, and a later run must read those records.
+        self.positions = {p: min(at, ends[p]) for p, at in self._cursor.positions.items()}
+        for partition, records in polled.items():
+            while self._ends and records and records[-1].offset >= ends[partition]:
+                records.pop()
+        return {Origin(*p): read_records(self._reader, p, rows) for p, rows in polled.items()}
+
+
+def read_records(reader: JsonReader, partition: TopicPartition, records: list[Any]) -> Batch:
+    written = np.array([record.timestamp for record in records], np.int64) * 1000
+    written[written <= 0] = now()
+    values = [record.value or b"" for record in records]
+    offsets = [record.offset for record in records]
+    return reader.read(values, Origin(*partition), offsets, written)

@@ -14,17 +14,17 @@ from swaywatch.consumers.errors import SwaywatchError
 from swaywatch.daemon.settings import FILE_ONLY, OPTIONS, flag, load_settings
 from swaywatch.daemon.terminal import printable, start_logging
 
-_WINDOW = ("window", "hop", "post_memory", "max_links", "follows", "campaign")
+_WINDOW = ("window", "hop", "post_memory", "max_links", "follows", "campaign", "only")
 _SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "ls_clique", "random_seed")
-_SELECTION = (*_SELECTORS, "scenarios", "opinion")
+_SELECTION = (*_SELECTORS, "scenarios", "opinion", "dask")
 _GRAPH = ("undirected", "weighted", "evaluate", "runs", "max_links")
 _ALL_METHODS = {"selectors": "celf,rbneim,ls-clique"}
 _FILES = ("format", "kind", "columns", "ids", "dates", "timezone")
 _SECURITY = [name for name in OPTIONS if name.startswith(("security_", "ssl_", "sasl_"))]
 _KAFKA = ("bootstrap", "prefix", *_SECURITY)
 _STATE = ("state", "rebuild", "history")
-_DAEMON = ("topics", "format", "start", "until_end", *_STATE, "listen", "grace", "idle")
-_FINDINGS = ("state", "prefix", "only", *_WINDOW, *_SELECTION, *_FILES, "grace")
+_DAEMON = ("topics", "format", "start", "until_end", "enriched", *_STATE, "listen", "grace", "idle")
+_FINDINGS = ("state", "prefix", *_WINDOW, *_SELECTION, *_FILES, "grace")
 _ANY_FILES = click.Argument(["given"], nargs=-1, metavar="[FILE]...")
 _FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
 
@@ -39,7 +39,7 @@ def _command(
     def invoke(config: str | None, **flags: Any) -> None:
         given = [flags.pop(str(each.name)) for each in arguments]
         settings = load_settings(dict.fromkeys(options) | flags, config, defaults)
-        start_logging(timestamps=name == "run")
+        start_logging(timestamps=name in ("run", "enrich"))
         # What imports create lives for good, so the collector need never scan it. Its thresholds
         # stay as they are: the Kafka client's reference cycles hold whole fetch buffers.
         gc.disable()
@@ -92,6 +92,11 @@ cli = click.version_option(package_name="swaywatch")(
                 "Read events from Kafka and publish seed sets, shifts and metrics.",
                 (*_KAFKA, *_WINDOW, *_SELECTION, *_DAEMON),
                 defaults=_ALL_METHODS,
+            ),
+            _command(
+                "enrich",
+                "Parse and score raw records for `run --enriched`, as one of a consumer group.",
+                (*_KAFKA, "topics", "format", "campaign", "until_end"),
             ),
             _command(
                 "select",

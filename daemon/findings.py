@@ -28,16 +28,12 @@ class Findings:
 
 
 def findings_of(settings: Settings, files: Sequence[str]) -> Findings:
-    found = _from_files(settings, files) if files else _from_store(state_folder(settings))
-    if (wanted := settings.only) is None:
-        return found
-    if wanted not in (known := dict.fromkeys(each.campaign for each in found.latest)):
-        raise UsageError(f"--only names no campaign with results: choose from {', '.join(known)}.")
-    return Findings(
-        [each for each in found.snapshots if each.campaign == wanted],
-        [each for each in found.latest if each.campaign == wanted],
-        (each for each in found.history if each.campaign == wanted),
-    )
+    if files:
+        return _from_files(settings, files)
+    folder = state_folder(settings)
+    if not folder.exists():  # The daemon may have had all campaigns.
+        folder = state_folder(settings.model_copy(update={"only": None}))
+    return _from_store(folder, settings.only)
 
 
 class _Recorder:
@@ -60,7 +56,7 @@ def _from_files(settings: Settings, files: Sequence[str]) -> Findings:
     return Findings(list(status.snapshots.values()), list(status.latest.values()), history)
 
 
-def _from_store(folder: Path) -> Findings:
+def _from_store(folder: Path, only: list[str] | None) -> Findings:
     with opened(folder, writing=False) as store, store.transaction():
         if (stored := store.load("settings")) is None:
             raise UsageError(f"The daemon has saved nothing in {folder} yet.")
@@ -71,9 +67,15 @@ def _from_store(folder: Path) -> Findings:
     stream = Stream(windowing_for(settings), settings.campaign, *methods)
     stream.restore(parts["stream"])
     stream.forgotten.restore(parts["forgotten"])
-    keys = settings.set_keys()
+    chosen = settings.model_copy(update={"only": only}).with_only()
+    keys, names = chosen.set_keys(), [each.name for each in chosen.campaign]
     latest = [each for each in map(SeedSet.model_validate_json, last) if each.key in keys]
     latest.sort(key=lambda each: keys.index(each.key))
     ended = any(each.partial for each in latest)  # The last run had --until-end.
     snapshots = list(stream.close_partial()) if ended else stream.current()
-    return Findings(snapshots, latest, map(SeedSet.model_validate_json, messages))
+    history = map(SeedSet.model_validate_json, messages)
+    return Findings(
+        [each for each in snapshots if each.campaign in names],
+        latest,
+        (each for each in history if not only or each.campaign in names),
+    )

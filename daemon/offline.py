@@ -47,7 +47,7 @@ class Printer:
 
 def load_files(files: Sequence[str], settings: Settings, status: Status) -> tuple[Events, Settings]:
     """Return the events, and the settings with a window that fits them if none was given."""
-    windowing_for(settings)  # A wrong window is reported before a long read.
+    windowing_for(settings := settings.with_only())  # Wrong options are named before a long read.
     events = load(files, reader_for(settings, files, TextScorer()), status.count_unusable)
     if settings.window is None and settings.hop is None:
         settings = fitted_to(settings, events.time)

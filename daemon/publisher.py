@@ -10,7 +10,7 @@ from typing import Any
 from kafka import KafkaProducer, errors
 
 from swaywatch.consumers.batch import Rejection
-from swaywatch.consumers.broker import Broker, abandon, confirm, describe
+from swaywatch.consumers.broker import Broker, abandon, confirm, describe, is_refusal
 from swaywatch.consumers.errors import BrokerError, FencedError
 from swaywatch.daemon.messages import Message, SeedSet, Shift
 from swaywatch.daemon.published import Published
@@ -23,7 +23,6 @@ log = logging.getLogger(__name__)
 _DEADLINE_S = TRANSACTION_TIMEOUT_S // 2
 # In a transaction the client wraps each failure in a plain KafkaError, and keeps only its name.
 _FENCED = re.compile("ProducerFenced|InvalidProducerEpoch")
-_REFUSED = re.compile("Authorization|Authentication|TooLarge|InvalidRecord|Unsupported")
 
 Send = Callable[[KafkaProducer, Any], Any]
 
@@ -38,12 +37,14 @@ class Publisher:
         topic_ids: Mapping[str, str],
         published: Published,
         stop: threading.Event,
+        keeps_rejections: bool,
     ) -> None:
         self._broker = broker
         self._settings = settings
         self._topic_ids = topic_ids
         self._published = published
         self._stop = stop
+        self._keeps_rejections = keeps_rejections
         self._producers: dict[str, KafkaProducer] = {}
 
     def start(self) -> None:
@@ -80,6 +81,8 @@ class Publisher:
                 log.info("Shifts: %s.", ", ".join(f"{s.type} ({s.scenario})" for s in shifts))
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
+        if not self._keeps_rejections:
+            return
         topic = self._settings.topic("rejected")
         self._transact(
             self._settings.campaign[0].name,
@@ -114,7 +117,7 @@ class Publisher:
             raise FencedError(
                 f"Another daemon has taken over {self._id_of(campaign)}, so this one stops."
             ) from error
-        if _REFUSED.search(repr(error)):
+        if is_refusal(error):
             raise BrokerError(f"Kafka refused to publish: {describe(error)}.") from error
 
     def _take_over(self, *campaigns: str) -> None:

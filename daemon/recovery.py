@@ -1,17 +1,16 @@
 """At a start: whether the store fits the settings and the topics, and where reading goes on."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from kafka import TopicPartition
 from platformdirs import user_state_path
 
 from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.broker import Offsets, Topic
+from swaywatch.consumers.broker import Offsets
 from swaywatch.consumers.errors import SwaywatchError, UsageError
 from swaywatch.consumers.times import format_duration
+from swaywatch.daemon.kafka_input import Input
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import windowing_for
 from swaywatch.state.store import Store
@@ -20,19 +19,8 @@ from swaywatch.state.trees import Tree
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Input:
-    topics: Mapping[str, Topic]
-    firsts: Offsets
-    ends: Offsets
-
-    @property
-    def ids(self) -> dict[str, str]:
-        return {name: topic.id for name, topic in self.topics.items()}
-
-
 def state_folder(settings: Settings) -> Path:
-    return (settings.state or user_state_path("swaywatch") / settings.prefix).expanduser()
+    return (settings.state or user_state_path("swaywatch") / settings.daemon_name()).expanduser()
 
 
 class Recovery:
@@ -56,7 +44,10 @@ class Recovery:
         self._began = began
         self.starts = {p: max(began[p], first) for p, first in firsts.items()}
         self.truncated = [Origin(*p) for p in firsts if began[p] < firsts[p] < source.ends[p]]
+        self.hints: dict[str, int] = {}
+        """How far the enriched topics have been read."""
         if stored and self.has_windows:
+            self.hints = stored["hints"]
             self.starts = dict.fromkeys(firsts, 0) | _offsets(stored["positions"])
             self.truncated = []
             self._check_offsets()
@@ -64,7 +55,7 @@ class Recovery:
     def saved(self, positions: Offsets) -> dict[str, Tree]:
         places = {"began": self._began, "positions": positions}
         rows = {name: [(*p, at) for p, at in offsets.items()] for name, offsets in places.items()}
-        return {"input": self._shape | rows}
+        return {"input": self._shape | rows | {"hints": self.hints}}
 
     def _fits(self, stored: Tree) -> bool:
         """Refuse other settings, which may be a slip. Other topics or terms need other windows."""

@@ -3,10 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from threading import Event
 from typing import NamedTuple
 
 from swaywatch.consumers.times import END_OF_TIME, NO_TIME
+from swaywatch.daemon.dask_workers import DaskWorkers
 from swaywatch.daemon.lanes import Done, Job, Lane, timed_selection
 from swaywatch.daemon.messages import SeedSet, key_of
 from swaywatch.daemon.seed_sets import Composer
@@ -41,8 +43,7 @@ class Scheduler:
         self._live = live
         names = sorted(settings.selectors, key=lambda name: name is not SelectorName.CELF)
         self._quick = [name for name in names if not SELECTORS[name].slow]
-        # A selector's worker serves the campaigns in turn.
-        workers = {name: Worker() for name in names if SELECTORS[name].slow}
+        workers = _workers_for([name for name in names if SELECTORS[name].slow], settings)
         self._lanes = {
             (campaign.name, name): Lane(
                 name, settings.for_selectors(), worker, status, may_skip=live
@@ -159,3 +160,10 @@ class Scheduler:
         rankings = done.outcome.rankings.items()
         sets = [self._composer.seed_set(done.snapshot, name, *ranked) for ranked in rankings]
         return Ready(done.snapshot, sets)
+
+
+def _workers_for(names: list[SelectorName], settings: Settings) -> dict[SelectorName, Executor]:
+    """A selector's own worker serves the campaigns in turn. A cluster serves all at once."""
+    if settings.dask and names:
+        return dict.fromkeys(names, DaskWorkers(settings.dask, len(names) * len(settings.campaign)))
+    return {name: Worker() for name in names}

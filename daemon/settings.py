@@ -6,7 +6,8 @@ import tomllib
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, cast, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args
+from urllib.parse import quote_plus
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -105,9 +106,11 @@ class Settings(SelectionOptions):
     scenarios: Several[Word[Scenario]] = option(
         "any,positive,negative", "A,B", f"Any of {', '.join(Scenario)}."
     )
+    dask: str | None = option(None, "ADDRESS", "Run slow selectors on this Dask scheduler.")
     opinion: Word[OpinionModel] = option("belief", "NAME", "Opinion: belief or probability.")
 
     campaign: Campaigns = option([{"name": "default"}], None, "Only in the config file.")
+    only: Several[str] | None = option(None, "A,B", "Just these of the config's campaigns.")
     follows: Path | None = option(None, "FILE", "Standing follows, `follower followed` a line.")
 
     format: Word[FormatName] | None = option(
@@ -162,6 +165,7 @@ class Settings(SelectionOptions):
     )
     until_end: bool = option(False, None, "Stop at the end offsets seen at start.")
     state: Path | None = option(None, "DIR", "State folder. Default: under the user's own.")
+    enriched: bool = option(False, None, "Read what `enrich` has parsed and scored.")
     rebuild: bool = option(False, None, "Read the input again, instead of the stored windows.")
     history: int = option(1000, "N", "Windows of results that the state keeps.", ge=1, le=10**6)
     listen: Address = option("127.0.0.1:9464", "HOST:PORT", "Where to serve the page and metrics.")
@@ -179,7 +183,6 @@ class Settings(SelectionOptions):
         None, "FILE", "Also draw the result, as .png, .svg or .pdf."
     )
     serve: bool = option(False, None, "Keep serving the page and metrics afterwards.")
-    only: str | None = option(None, "CAMPAIGN", "Just this campaign.")
     to: Word[ExportName] | None = option(
         None, "FORMAT", "csv, gexf or graphml. Default: by --output, or csv."
     )
@@ -188,6 +191,20 @@ class Settings(SelectionOptions):
     def for_selectors(self) -> SelectionOptions:
         """Return no more than a worker needs to know."""
         return SelectionOptions(**self.model_dump(include=set(SelectionOptions.model_fields)))
+
+    def with_only(self) -> Self:
+        """Return the settings without the campaigns that --only leaves out."""
+        names = [each.name for each in self.campaign]
+        for name in (name for name in self.only or () if name not in names):
+            raise UsageError(f"--only {name} is no campaign: choose from {', '.join(names)}.")
+        chosen = [each for each in self.campaign if each.name in (self.only or names)]
+        return self.model_copy(update={"campaign": chosen})
+
+    def daemon_name(self) -> str:
+        """Name the state folder and the group, which daemons on other campaigns must not share."""
+        if not self.only:
+            return self.prefix
+        return f"{self.prefix}.{quote_plus(min(self.only))[:50]}"
 
     def set_keys(self) -> list[str]:
         names = [each.name for each in self.campaign]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic_core import from_json
 
 from swaywatch.consumers.arrays import Ints
@@ -71,7 +72,7 @@ class JsonReader:
         rows: list[Any] = []
         indices: list[int] = []
         faults: list[tuple[int, str]] = []
-        skipped: Counter[str] = Counter()
+        skips: list[tuple[int, str]] = []
         native: set[int] = set()
         shape, formats = self._likely, set()
         for index, record in enumerate(records):
@@ -85,7 +86,7 @@ class JsonReader:
                 outcomes, own = self._read_anew(record, shape, error)
             for outcome in outcomes:
                 if isinstance(outcome, str):
-                    skipped[outcome] += 1
+                    skips.append((numbers[index], outcome))
                 elif cause := outcome if isinstance(outcome, ValueError) else check_event(outcome):
                     faults.append((index, str(cause)))
                 else:
@@ -98,14 +99,17 @@ class JsonReader:
 
         passing = self._tabulator.scorer is None
         originals = [None if i in native else records[i] for i in indices] if passing else ()
-        events, causes = self._tabulator.events(_fields_of(rows), written[indices], originals)
+        rows_at = np.array(indices, np.int64)
+        events, causes = self._tabulator.events(_fields_of(rows), written[rows_at], originals)
         faults += [(indices[row], cause) for row, cause in causes.items()]
         rejections = [
             Rejection.of(origin, numbers[i], cause, records[i]) for i, cause in sorted(faults)
         ]
         if not native.issuperset(indices):
             formats.add(_CANONICAL.format)
-        return Batch(events, rejections, skipped, frozenset(formats))
+        skipped = Counter(reason for _, reason in skips)
+        places = np.delete(np.asarray(numbers, np.int64)[rows_at], list(causes))
+        return Batch(events, rejections, skipped, frozenset(formats), places, skips)
 
     def _read_anew(
         self, record: bytes, tried: _Shape, error: ValueError

@@ -12,11 +12,11 @@ from tests.support.accuracy import conference_lists
 from tests.support.command import serving, swaywatch
 from tests.support.data import USER_2018, USER_2019
 from tests.support.events import event, lines
-from tests.support.site import SMALL, chatter
+from tests.support.site import SMALL, chatter, sets_among
 
 
 def messages(done):
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    return [json.loads(line) for line in sets_among(done.stdout)]
 
 
 def users(message):
@@ -42,15 +42,17 @@ def test_the_demo_finds_who_was_planted(demo_sets, selector):
 
 def test_the_demo_prints_tables_and_can_serve_its_results():
     shown = swaywatch("demo", "--selectors", "celf").stdout.decode()
-    places = [
-        shown.rindex(word) for word in ("Advocates", "advocate_1", "Detractors", "detractor_1")
-    ]
+    words = "Advocates", "advocate_1", "Detractors", "detractor_1", "critic is now detractor #1"
+    places = [shown.rindex(word) for word in words]
     assert places == sorted(places)
-    with serving("demo", "--serve") as demo:
+    with serving("demo", "--serve", "--selectors", "celf") as demo:
         latest = json.loads(demo.get("/api/seeds")[1])
         gain = demo.metric("swaywatch_seed_gain", selector="celf", scenario="negative", rank="1")
         assert gain == latest[2]["seeds"][0]["gain"]
-        assert len(demo.samples("swaywatch_seed_gain")) == 90
+        assert len(demo.samples("swaywatch_seed_gain")) == 30
+        assert {each["user"] for each in json.loads(demo.get("/api/shifts")[1])} == {
+            "sudden_critic"
+        }
         assert demo.get("/nothing")[0] == 404
         assert demo.stop() == 0
 

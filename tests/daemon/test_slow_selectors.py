@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.command import swaywatch
-from tests.support.events import lines
+from tests.support.events import event, lines
 from tests.support.kafka import wait_until
 from tests.support.site import BRISK, SMALL, chatter, completed, replayed, whole
 
@@ -54,12 +54,12 @@ def test_celf_is_complete_while_rbneim_overruns_and_no_worker_outlives_the_daemo
 def test_a_worker_killed_at_work_is_replaced_and_celf_loses_nothing(site):
     expected = completed(replayed(EVENTS, *SMALL))
     site.cluster.create(site.events, 1)
-    with site.daemon(*SMALL, "--grace", "1s", "--idle", "1s") as daemon:
+    with site.daemon(*SMALL, "--grace", "1s") as daemon:
         site.cluster.send(site.events, EVENTS[:230])
         wait_until(lambda: sets_of(site, "rbneim"), "the first window is out")
         [worker] = daemon.workers()
         os.kill(worker, signal.SIGSTOP)
-        site.cluster.send(site.events, EVENTS[230:])
+        site.cluster.send(site.events, [*EVENTS[230:], *[event(101, "post", "clock")] * 3])
         wait_until(lambda: len(sets_of(site, "celf")) == len(expected), "CELF is done")
         os.kill(worker, signal.SIGKILL)
 

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from itertools import cycle
 from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
@@ -105,15 +106,23 @@ class Cluster:
     def send(self, topic, records, partition=-1, **options):
         """Send bytes or dicts, and wait until the broker has them."""
         producer, failures = self.producer(**options), []
+        partitions = cycle([partition] if isinstance(partition, int) else partition)
         for count, record in enumerate(records, start=1):
             value = json.dumps(record).encode() if isinstance(record, dict) else record
             producer.produce(
-                topic, value, partition=partition, on_delivery=lambda e, _: e and failures.append(e)
+                topic,
+                value,
+                partition=next(partitions),
+                on_delivery=lambda e, _: e and failures.append(e),
             )
             if count % 20_000 == 0:
                 producer.flush(60)
         if producer.flush(60) or failures:
             raise RuntimeError(f"sending to {topic} failed: {failures[:1]}")
+
+    def spread(self, topic, records):
+        """Deal the records out to the partitions."""
+        self.send(topic, records, range(self.partitions(topic)))
 
     @contextmanager
     def consumer(self, topic, **options):

@@ -1,0 +1,44 @@
+"""`swaywatch enrich`: parses and scores raw records for `run --enriched`."""
+
+import logging
+from contextlib import closing
+
+from kafka.errors import KafkaError
+
+from swaywatch.consumers.broker import describe, is_refusal
+from swaywatch.consumers.errors import BrokerError
+from swaywatch.daemon.access import broker_for
+from swaywatch.daemon.enrichment.member import Member
+from swaywatch.daemon.enrichment.parcels import enriched_topic
+from swaywatch.daemon.kafka_input import await_input, existing_inputs, measure, record_reader
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+from swaywatch.daemon.terminal import stop_on_signals
+
+log = logging.getLogger(__name__)
+
+
+def main(settings: Settings) -> None:
+    reader = record_reader(settings)
+    broker, status, stop = broker_for(settings), Status(), stop_on_signals()
+    with closing(broker.admin()) as admin, broker.failures("set up the topics"):
+        topics = existing_inputs(admin, settings) or await_input(admin, settings, status, stop)
+        if stop.is_set():
+            return
+        for name, topic in topics.items():
+            admin.ensure_partitions(enriched_topic(settings, name), len(topic.partitions))
+        source = measure(admin, topics)
+    ends = {p: end for p, end in source.ends.items() if end > source.firsts[p]}
+    log.info("Enriching %s in the group %s.", ", ".join(topics), settings.topic("enrich"))
+    while not stop.is_set():
+        try:
+            with closing(Member(broker, settings, source.ids, reader, status)) as member:
+                while not stop.is_set():
+                    if not member.step() and settings.until_end and member.group_has_reached(ends):
+                        stop.set()
+        except (KafkaError, BrokerError) as error:
+            if is_refusal(error):
+                raise BrokerError(f"Kafka refused to enrich: {describe(error)}.") from error
+            log.warning("Enriching failed and will be tried again (%s).", describe(error))
+            stop.wait(1.0)
+    log.info(status.summary())

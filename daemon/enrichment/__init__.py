@@ -1,0 +1,1 @@
+"""Parsing and scoring, spread over a consumer group."""

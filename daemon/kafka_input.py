@@ -1,0 +1,88 @@
+"""The input topics of `run` and `enrich`."""
+
+import logging
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kafka.errors import RetriableError
+
+from swaywatch.consumers.broker import Admin, Offsets, Topic
+from swaywatch.consumers.campaigns import Matcher
+from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.readers.json_records import JSON_FORMATS, JsonReader
+from swaywatch.consumers.sentiment import TextScorer
+from swaywatch.consumers.tabulation import Tabulator
+from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.status import Status
+from swaywatch.daemon.topics import OUTPUTS
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Input:
+    topics: Mapping[str, Topic]
+    firsts: Offsets
+    ends: Offsets
+
+    @property
+    def ids(self) -> dict[str, str]:
+        return {name: topic.id for name, topic in self.topics.items()}
+
+
+@dataclass
+class _AwaitingInput:
+    broker_up: bool = True
+    lag: int = 0
+
+
+def record_reader(settings: Settings) -> JsonReader:
+    if settings.format not in (None, *JSON_FORMATS):
+        raise UsageError(
+            f"Topics hold JSON records, not {settings.format}: `feed` converts such files."
+        )
+    return JsonReader(Tabulator(TextScorer(), Matcher(settings.campaign)), settings.format)
+
+
+def measure(admin: Admin, topics: dict[str, Topic]) -> Input:
+    partitions = [partition for topic in topics.values() for partition in topic.partitions]
+    return Input(
+        topics,
+        admin.first_offsets(partitions),
+        admin.end_offsets(partitions, committed=True),
+    )
+
+
+def existing_inputs(admin: Admin, settings: Settings) -> dict[str, Topic]:
+    """Describe the inputs. Only the default topic of an endless run may be yet to come."""
+    names = settings.topics or [settings.topic("events")]
+    topics = admin.topics(names)
+    for name in names:
+        if name in map(settings.topic, (*OUTPUTS, "enriched")):
+            raise UsageError(f"The topic {name} is an output, so it cannot be in --topics.")
+        if name not in topics and (settings.topics or settings.until_end):
+            raise UsageError(
+                f"The topic {name} does not exist on {','.join(settings.bootstrap or ())}."
+            )
+    return topics
+
+
+def await_input(
+    admin: Admin, settings: Settings, status: Status, stop: threading.Event
+) -> dict[str, Topic]:
+    """Leave making the topic to whoever fills it: they know how many partitions it needs."""
+    name = settings.topic("events")
+    log.info("Waiting for the topic %s to be created.", name)
+    status.connection = connection = _AwaitingInput()
+    status.started = True
+    while not stop.wait(0.2):
+        try:
+            topics = admin.topics([name])
+            connection.broker_up = True
+            if topics:
+                admin.first_offsets(topics[name].partitions)  # Fails until each has a leader.
+                return topics
+        except RetriableError:
+            connection.broker_up = False
+    return {}
