@@ -11,7 +11,7 @@ demo: .venv/.base
 	@$(BIN)/swaywatch demo
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 check: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,10 +1,7 @@
-"""Array types, the numba decorator, and the sorted-array steps that all layers use."""
+"""Array types, and the sorted-array steps that all layers use."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,19 +12,6 @@ Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 Int32s = NDArray[np.int32]
 Vectors = NDArray[np.float32]
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first call, and keep the machine code on disk.
-
-    Numba notices edits only in a kernel's own file, so kernels never call across files.
-    """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # No folder is writable: compile at each start instead.
-        compiled.enable_caching()
-    return cast(Function, compiled)
 
 
 def starts_run(*columns: NDArray[Any]) -> Bools:

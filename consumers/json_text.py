@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bytes, Ints, kernel
+from swaywatch.consumers.arrays import Bytes, Ints
+from swaywatch.consumers.kernels import kernel
 
 _QUOTE, _BACKSLASH, _COMMA, _NEWLINE, _SPACE = b'"\\,\n '
 _OPENING, _CLOSING = tuple(b"[{"), tuple(b"]}")

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bytes, Hashes, Ints, kernel, offsets_of
+from swaywatch.consumers.arrays import Bytes, Hashes, Ints, offsets_of
+from swaywatch.consumers.kernels import kernel
 
 SEPARATOR = b"\xff"
 """Ends each item of a list packed into one cell. UTF-8 never holds this byte."""

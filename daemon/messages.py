@@ -2,11 +2,14 @@
 
 from collections.abc import Set
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from swaywatch.consumers.times import parse_time
+
+_time_of = lru_cache(4096)(parse_time)
 
 Value = TypeVar("Value")
 Omissible = Annotated[Value | None, Field(exclude_if=lambda value: value is None)]
@@ -83,7 +86,7 @@ class SeedSet(_Message):
 
     @property
     def end(self) -> int:
-        return parse_time(self.window.end)
+        return _time_of(self.window.end)
 
     @property
     def tag(self) -> str:
@@ -132,7 +135,7 @@ class Shift(_Message):
 
     @property
     def end(self) -> int:
-        return parse_time(self.window.end)
+        return _time_of(self.window.end)
 
     @property
     def tag(self) -> str:

@@ -43,7 +43,7 @@ class Scheduler:
         self._live = live
         names = sorted(settings.selectors, key=lambda name: name is not SelectorName.CELF)
         self._quick = [name for name in names if not SELECTORS[name].slow]
-        workers = _workers_for([name for name in names if SELECTORS[name].slow], settings)
+        workers = _workers_for([name for name in names if SELECTORS[name].slow], settings, live)
         self._lanes = {
             (campaign.name, name): Lane(
                 name, settings.for_selectors(), worker, status, may_skip=live
@@ -162,8 +162,10 @@ class Scheduler:
         return Ready(done.snapshot, sets)
 
 
-def _workers_for(names: list[SelectorName], settings: Settings) -> dict[SelectorName, Executor]:
+def _workers_for(
+    names: list[SelectorName], settings: Settings, live: bool
+) -> dict[SelectorName, Executor]:
     """A selector's own worker serves the campaigns in turn. A cluster serves all at once."""
     if settings.dask and names:
         return dict.fromkeys(names, DaskWorkers(settings.dask, len(names) * len(settings.campaign)))
-    return {name: Worker() for name in names}
+    return {name: Worker(yields=live) for name in names}

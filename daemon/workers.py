@@ -18,7 +18,7 @@ from swaywatch.consumers.errors import SwaywatchError
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-_NICENESS = 10  # Reading events and CELF come first.
+_NICENESS = 10
 
 
 class WorkerDiedError(SwaywatchError):
@@ -30,7 +30,9 @@ class Worker(Executor):
     one runs out of memory. Its workers also outlive a killed parent, and cannot be stopped.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, yields: bool = False) -> None:
+        """One that `yields` runs at a low priority, so that reading events and CELF come first."""
+        self._niceness = _NICENESS * yields
         resource_tracker.ensure_running()  # Else the first spawn does, and unblocks signals.
         self._courier = ThreadPoolExecutor(1, "worker", _leave_interrupts_to_the_main_thread)
         self._running: tuple[BaseProcess, Connection] | None = None
@@ -78,7 +80,9 @@ class Worker(Executor):
                 context = multiprocessing.get_context("spawn")
                 ours, theirs = context.Pipe()
                 with theirs:
-                    process = context.Process(target=_serve, args=(theirs,), daemon=True)
+                    process = context.Process(
+                        target=_serve, args=(theirs, self._niceness), daemon=True
+                    )
                     process.start()
                 self._running = process, ours
             return self._running
@@ -110,8 +114,8 @@ def _leave_interrupts_to_the_main_thread() -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
-def _serve(pipe: Connection) -> None:
-    os.nice(_NICENESS)
+def _serve(pipe: Connection, niceness: int) -> None:
+    os.nice(niceness)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         while True:

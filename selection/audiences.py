@@ -4,7 +4,8 @@ import heapq
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints, kernel
+from swaywatch.consumers.arrays import Floats, Ints
+from swaywatch.consumers.kernels import kernel
 from swaywatch.state.snapshot import Graph
 
 

@@ -15,7 +15,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, kernel, offsets_of
+from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, offsets_of
+from swaywatch.consumers.kernels import kernel
 from swaywatch.selection.choices import Cascade
 from swaywatch.state.snapshot import Graph
 

@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Ints, kernel
+from swaywatch.consumers.arrays import Bools, Floats, Ints
+from swaywatch.consumers.kernels import kernel
 from swaywatch.selection.scenarios import Network
 from swaywatch.state.methods import Measure
 

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints, kernel
+from swaywatch.consumers.arrays import Floats, Ints
+from swaywatch.consumers.kernels import kernel
 
 Mass = TypeVar("Mass", float, Floats)
 

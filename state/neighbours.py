@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Int32s, Ints, kernel, locate, starts_run
+from swaywatch.consumers.arrays import Bools, Int32s, Ints, locate, starts_run
+from swaywatch.consumers.kernels import kernel
 from swaywatch.consumers.table import Table
 from swaywatch.state import pairs
 from swaywatch.state.trees import Tree

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints, kernel
+from swaywatch.consumers.arrays import Ints
+from swaywatch.consumers.kernels import kernel
 
 SECOND_BITS = 2**32 - 1
 

@@ -6,7 +6,8 @@ its content, ties by id are ties by number, and nobody outlives their last event
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Bytes, Ints, kernel, starts_run
+from swaywatch.consumers.arrays import Bools, Bytes, Ints, starts_run
+from swaywatch.consumers.kernels import kernel
 from swaywatch.consumers.strings import Strings
 
 GONE = -1

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints, kernel
+from swaywatch.consumers.arrays import Ints
 from swaywatch.consumers.batch import Origin
+from swaywatch.consumers.kernels import kernel
 from swaywatch.consumers.times import NO_TIME, SECOND
 from swaywatch.state.trees import Tree
 from swaywatch.state.windowing import Windowing

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Hashes, Ints, among, kernel, locate
+from swaywatch.consumers.arrays import Floats, Hashes, Ints, among, locate
+from swaywatch.consumers.kernels import kernel
 from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.table import Table
 from swaywatch.consumers.times import NO_TIME

@@ -56,7 +56,11 @@ class Case:
             yield Finding(ShiftType.LEADER_CHANGED, top[0])
         for user in top:
             is_new = any(user not in each for each in tops)
-            if is_new and self._gained(user) and self._last_word(user) is not ShiftType.ENTERED:
+            if (
+                is_new
+                and self._gained(user)
+                and self._last_words.get(user) is not ShiftType.ENTERED
+            ):
                 yield Finding(ShiftType.ENTERED, user)
         for user in lately:
             if user not in top and self._has_left(user, top):
@@ -77,14 +81,16 @@ class Case:
         since = self.now.end - hops * self.windowing.hop
         return [each for each in self.raised if each.type in types and each.end > since]
 
-    def _last_word(self, user: str) -> ShiftType | None:
-        """Return whether subscribers last heard that this account entered the top, or left it."""
+    @cached_property
+    def _last_words(self) -> dict[str | None, ShiftType | None]:
+        """Whether subscribers last heard that an account entered the top, or left it."""
         moves = self._raised(memory_in_hops(self.windowing), ShiftType.ENTERED, ShiftType.LEFT)
-        for each in reversed(moves):
-            if each.user == user:
-                below = each.type is ShiftType.ENTERED and (each.rank or 0) > TOP
-                return None if below else each.type
-        return None
+        return {
+            each.user: None
+            if each.type is ShiftType.ENTERED and (each.rank or 0) > TOP
+            else each.type
+            for each in moves
+        }
 
     def _gained(self, user: str) -> bool:
         account, turn = self.accounts[user], self.turns[user].get(self.side)
@@ -95,7 +101,7 @@ class Case:
         return account.fell or (account.matters and turn is Turn.AWAY)
 
     def _has_left(self, user: str, top: list[str]) -> bool:
-        word = self._last_word(user)
+        word = self._last_words.get(user)
         if word is ShiftType.ENTERED and not self.accounts[user].rose:
             # The rise that was reported has passed, unless the account only hovers at the edge.
             return len(top) < TOP or self.accounts[top[-1]].level >= 1.5 * self.accounts[user].level

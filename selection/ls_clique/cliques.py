@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Hashes, Int32s, Ints, kernel
+from swaywatch.consumers.arrays import Hashes, Int32s, Ints
+from swaywatch.consumers.kernels import kernel
 from swaywatch.selection.ties import Ties
 
 WORK_PER_TIE = 2000

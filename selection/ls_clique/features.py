@@ -4,16 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import (
-    Bools,
-    Floats,
-    Int32s,
-    Ints,
-    Vectors,
-    kernel,
-    starts_run,
-    sums_by,
-)
+from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, Vectors, starts_run, sums_by
+from swaywatch.consumers.kernels import kernel
 from swaywatch.consumers.table import Table
 from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
 from swaywatch.state import pairs
