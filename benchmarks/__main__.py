@@ -2,6 +2,7 @@ import sys
 
 from benchmarks import (
     backtest,
+    commands,
     embedding,
     hubs,
     ingest,
@@ -12,7 +13,11 @@ from benchmarks import (
     readers,
     replay,
     restart,
+    routes,
+    scoring,
     shifts,
+    sizing,
+    sliding,
     static,
     window,
 )
@@ -29,23 +34,35 @@ ON_FILES = {
     "backtest": backtest.main,
     "hubs": hubs.main,
     "shifts": shifts.main,
+    "scoring": scoring.main,
+    "sliding": sliding.main,
 }
 ON_KAFKA = {
     "window": window.main,
     "ingest": ingest.main,
     "restart": restart.main,
     "memory": memory.main,
+    "large": window.ten_times,
+    "routes": routes.main,
+    "commands": commands.main,
+    "sizing": sizing.main,
 }
 KNOWN = [*ON_FILES, *ON_KAFKA]
 
-names = sys.argv[1:] or KNOWN
-if unknown := set(names) - set(KNOWN):
-    sys.exit(f"No benchmark is named {unknown.pop()}: choose from {', '.join(KNOWN)}.")
-for name in filter(ON_FILES.__contains__, names):
-    ON_FILES[name]()
-if chosen := [ON_KAFKA[name] for name in names if name in ON_KAFKA]:
-    if reason := why_no_broker():
-        sys.exit(f"Cannot run the rest: {reason}.")
-    with running_broker() as cluster:
-        for benchmark in chosen:
-            benchmark(cluster)
+
+def main():
+    names = sys.argv[1:] or KNOWN
+    if unknown := set(names) - set(KNOWN):
+        sys.exit(f"No benchmark is named {unknown.pop()}: choose from {', '.join(KNOWN)}.")
+    for name in filter(ON_FILES.__contains__, names):
+        ON_FILES[name]()
+    if chosen := [ON_KAFKA[name] for name in names if name in ON_KAFKA]:
+        if reason := why_no_broker():
+            sys.exit(f"Cannot run the rest: {reason}.")
+        with running_broker() as cluster:
+            for benchmark in chosen:
+                benchmark(cluster)
+
+
+if __name__ == "__main__":
+    main()

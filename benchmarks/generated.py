@@ -24,6 +24,12 @@ def hops_of_links(links, hops, seed, users=None):
     return np.split(pairs[pairs[:, 0] != pairs[:, 1]][: per_hop * hops], hops)
 
 
+def stream(links, hops):
+    """Return the records of so many hops, of which 24 hold that many links."""
+    pairs = hops_of_links(links, hops, seed=1)
+    return [row for hop, own in enumerate(pairs) for row in records(hop, own, opinions=True)]
+
+
 def graph_of(hops):
     return nx.DiGraph((str(u), str(v)) for u, v in np.concatenate(hops).tolist())
 

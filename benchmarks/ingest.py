@@ -7,11 +7,10 @@ from statistics import median
 
 import numpy as np
 from kafka import KafkaConsumer, TopicPartition
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from benchmarks import generated
 from benchmarks.report import compare
-from tests.support.accuracy import airline_tweets
+from benchmarks.scoring import time_vader, unique_tweets
 from tests.support.command import COMMAND, swaywatch
 from tests.support.data import AIRLINE, HIGGS, why_absent
 
@@ -46,12 +45,11 @@ def _against_vader(cluster):
     if reason := why_absent(AIRLINE):
         print(f"Skipped ingest with text: {reason}")
         return
-    tweets = dict.fromkeys(tweet["text"] for tweet in airline_tweets(AIRLINE))
-    texts = [f"{tweet} #{copy}x" for copy in range(4) for tweet in tweets]
+    texts = unique_tweets(4)
     event = {"time": generated.START_S, "kind": "reply", "target": "airline"}
     _fill(cluster, "text", [{**event, "actor": f"u{n}", "text": t} for n, t in enumerate(texts)])
     ours_s, vader_s = _medians(
-        lambda run: _time_daemon(cluster, "text", run, len(texts)), lambda _: _time_vader(texts)
+        lambda run: _time_daemon(cluster, "text", run, len(texts)), lambda _: time_vader(texts)
     )
     compare(f"Ingest of {len(texts):,} unique texts", ours_s, "VADER alone", vader_s, goal=0.8)
 
@@ -93,11 +91,3 @@ def _time_bare_loop(cluster, topic, count):
     elapsed = time.perf_counter() - began
     consumer.close()
     return elapsed
-
-
-def _time_vader(texts):
-    analyzer = SentimentIntensityAnalyzer()
-    began = time.perf_counter()
-    for text in texts:
-        analyzer.polarity_scores(text)
-    return time.perf_counter() - began

@@ -14,8 +14,7 @@ _PARTITIONS = 6
 
 
 def main(cluster):
-    hops = generated.hops_of_links(1_000_000, generated.HOPS + 1, seed=1)
-    records = [row for hop, pairs in enumerate(hops) for row in generated.records(hop, pairs, True)]
+    records = generated.stream(1_000_000, generated.HOPS + 1)
     cluster.create("restart.events", _PARTITIONS)
     cluster.spread("restart.events", records)
     with tempfile.TemporaryDirectory() as folder:

@@ -179,6 +179,10 @@ class Admin:
     def commit(self, group: str, offsets: Offsets) -> None:
         self._client.alter_group_offsets(group, marks_of(offsets))
 
+    def committed(self, group: str) -> Offsets:
+        marks = self._client.list_group_offsets(group)[group]
+        return {partition: mark.offset for partition, mark in marks.items()}
+
     def _offsets(self, partitions: Iterable[TopicPartition], spec: int, isolation: str) -> Offsets:
         answers = self._client.list_partition_offsets(dict.fromkeys(partitions, spec), isolation)
         return {partition: answer.offset for partition, answer in answers.items()}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 _NOT_A_LETTER = re.compile("[^a-z]")
 _UNMARKED = frozenset({"", "und", "zxx", "art", "qam", "qct", "qht", "qme", "qst"})
@@ -22,6 +22,7 @@ FOREIGN_WORDS = frozenset(
     het een van niet ik zijn voor dat yang dan tidak ini itu dengan untuk saya""".split()
 )
 _LAST_LATIN_LETTER = "\u024f"
+_NOT_LATIN = re.compile(f"[^\0-{_LAST_LATIN_LETTER}]")
 
 
 def is_marked_foreign(lang: str | None) -> bool:
@@ -31,12 +32,14 @@ def is_marked_foreign(lang: str | None) -> bool:
     return primary not in _ENGLISH_TAGS and primary not in _UNMARKED
 
 
-def looks_foreign(words: Sequence[str]) -> bool:
+def has_foreign_words(words: Set[str]) -> bool:
     """Judge lower-case words. Tags are often missing or wrong, and "die" is no threat in German."""
-    foreign = len(FOREIGN_WORDS.intersection(words))
-    if foreign >= 2 and foreign > len(_ENGLISH.intersection(words)):
-        return True
+    foreign = len(FOREIGN_WORDS & words)
+    return foreign >= 2 and foreign > len(_ENGLISH & words)
+
+
+def is_in_another_script(words: Sequence[str]) -> bool:
     if max(words, default="") <= _LAST_LATIN_LETTER:
         return False
-    letters = "".join(word for word in words if word.isalpha())
-    return 2 * sum(letter > _LAST_LATIN_LETTER for letter in letters) > len(letters)
+    letters = "".join(filter(str.isalpha, words))
+    return 2 * len(_NOT_LATIN.findall(letters)) > len(letters)

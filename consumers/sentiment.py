@@ -2,26 +2,34 @@
 
 import math
 import re
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from vaderSentiment import vaderSentiment as vader  # noqa: N813
 
 from swaywatch.consumers import lexicon
 from swaywatch.consumers.cleaning import SCORED_CHARACTERS, clean
-from swaywatch.consumers.language import FOREIGN_WORDS, is_marked_foreign, looks_foreign
+from swaywatch.consumers.language import (
+    FOREIGN_WORDS,
+    has_foreign_words,
+    is_in_another_script,
+    is_marked_foreign,
+)
 
 # Reposts repeat their text.
 _CACHED_TEXTS = 16_384
 
 _TOKEN = re.compile(
-    r"\w+(?:['-]\w+)*"  # a word
+    r"\w++(?:['-]\w++)*+"  # a word
     r"|(?<!\w)(?:[:;=]-?[()DP]|<3)(?!\w)"  # an emoticon
     rf"|[.!?,;:()\n…{''.join(lexicon.EMOJI)}]"
 )
+_ASCII_TOKEN = re.compile(_TOKEN.pattern, re.ASCII)
 _IDIOM = re.compile(rf"\b(?:{'|'.join(lexicon.IDIOMS)})\b", re.IGNORECASE | re.ASCII)
 _IDIOM_OPENINGS = frozenset(tuple(phrase.split()[:2]) for phrase in lexicon.IDIOMS)
+_IDIOM_STARTS = frozenset(first for first, _ in _IDIOM_OPENINGS)
 _SENTENCE_ENDS = frozenset(".!?\n…")
 _CLAUSE_ENDS = _SENTENCE_ENDS | frozenset(",;:()") | {"but"} | lexicon.EMOJI.keys()
 _MODIFIERS = frozenset(
@@ -46,17 +54,42 @@ class _Clause(NamedTuple):
     is_cap_diff: bool
 
 
+Shares = tuple[float, float] | None
+"""The positive and the negative share, which sum to less than 1.
+
+None means no evidence: the text is in another language, or has nothing to read.
+"""
+
+
 class TextScorer:
     def __init__(self) -> None:
-        self._score = lru_cache(_CACHED_TEXTS)(self._shares)
+        self._cache: dict[str | None, Shares] = {None: None}
 
-    def __call__(self, text: str, lang: str | None = None) -> tuple[float, float] | None:
-        """Return the positive and negative share, which sum to less than 1.
+    def __call__(self, text: str, lang: str | None = None) -> Shares:
+        return self.score_all([text], [lang])[0]
 
-        None means no evidence: the text is in another language, or has nothing to read.
-        """
-        return None if is_marked_foreign(lang) else self._score(text[:SCORED_CHARACTERS])
+    def score_all(self, texts: Sequence[str], langs: Sequence[str | None]) -> list[Shares]:
+        foreign = {lang for lang in set(langs) if is_marked_foreign(lang)}
+        wanted = [
+            None if lang in foreign else text[:SCORED_CHARACTERS]
+            for text, lang in zip(texts, langs, strict=True)
+        ]
+        if len(self._cache) > 2 * _CACHED_TEXTS:
+            self._cache = dict(islice(self._cache.items(), len(self._cache) - _CACHED_TEXTS, None))
+            self._cache[None] = None
+        fresh = [t for t in dict.fromkeys(wanted) if t is not None and t not in self._cache]
+        self._cache.update(zip(fresh, self._afresh(fresh), strict=True))
+        return list(map(self._cache.__getitem__, wanted))
 
+    def _afresh(self, texts: list[str]) -> list[Shares]:
+        return score_afresh(texts)
+
+
+def score_afresh(texts: list[str]) -> list[Shares]:
+    return list(map(_RULES.shares, texts))
+
+
+class _Rules:
     @cached_property
     def _vader(self) -> Any:
         analyzer = vader.SentimentIntensityAnalyzer()
@@ -70,35 +103,41 @@ class TextScorer:
         }
         return analyzer
 
-    def _shares(self, text: str) -> tuple[float, float] | None:
+    def shares(self, text: str) -> Shares:
         text = clean(text)
         tokens, lowered = _tokens(text)
-        if not _IDIOM_OPENINGS.isdisjoint(pairwise(lowered)):
+        present = set(lowered)
+        if not (_IDIOM_STARTS.isdisjoint(present) or _IDIOM_OPENINGS.isdisjoint(pairwise(lowered))):
             tokens, lowered = _tokens(
                 _IDIOM.sub(lambda idiom: lexicon.IDIOMS[idiom[0].lower()], text)
             )
-        words = [token for token in lowered if token not in _CLAUSE_ENDS]
-        if looks_foreign(words):
+            present = set(lowered)
+        if has_foreign_words(present - {"but"}) or (
+            not text.isascii()
+            and is_in_another_script([t for t in lowered if t not in _CLAUSE_ENDS])
+        ):
             return None
-        valences = self._valences(tokens, lowered, text)
-        if not valences:
-            return (0.0, 0.0) if words else None
+        if not (valences := self._valences(tokens, lowered, present, text)):
+            return None if present <= _CLAUSE_ENDS else (0.0, 0.0)
 
+        words = len(lowered) - sum(map(lowered.count, present & _CLAUSE_ENDS))
         praise = sum(valence for valence in valences if valence > 0)
         blame = sum(-valence for valence in valences if valence < 0)
-        emphasis = self._vader._amplify_ep(text)
+        emphasis = self._vader._amplify_ep(text) if "!" in present else 0
         praise, blame = praise + emphasis * (praise > blame), blame + emphasis * (blame > praise)
-        scale = math.sqrt((praise + blame) ** 2 + _DOUBT + _DOUBT_PER_WORD * len(words))
+        scale = math.sqrt((praise + blame) ** 2 + _DOUBT + _DOUBT_PER_WORD * words)
         return praise / scale, blame / scale
 
-    def _valences(self, tokens: list[str], lowered: list[str], text: str) -> list[float]:
+    def _valences(
+        self, tokens: list[str], lowered: list[str], present: set[str], text: str
+    ) -> list[float]:
         known = self._vader.lexicon
-        places = [place for place, token in enumerate(lowered) if token in known]
-        if not lexicon.REGRETS.isdisjoint(lowered) and lexicon.WISTFUL.search(text.lower()):
-            places = [place for place in places if lowered[place] not in lexicon.REGRETS]
-        if not places:
+        if not (meant := known.keys() & present):
             return []
-        turn = lowered.index("but") if "but" in lowered else None
+        places = [place for place, token in enumerate(lowered) if token in meant]
+        if not lexicon.REGRETS.isdisjoint(meant) and lexicon.WISTFUL.search(text.lower()):
+            places = [place for place in places if lowered[place] not in lexicon.REGRETS]
+        turn = lowered.index("but") if "but" in present else None
         valences = []
         for place in places:
             word = lowered[place]
@@ -117,11 +156,11 @@ class TextScorer:
 
     def _in_clause(self, tokens: list[str], lowered: list[str], place: int, text: str) -> float:
         """Weigh one word. VADER alone lets a "not" reach across commas and full stops."""
-        start = place
-        while start > max(place - 6, 0) and lowered[start - 1] not in _CLAUSE_ENDS:
+        start, earliest = place, max(place - 6, 0)
+        while start > earliest and lowered[start - 1] not in _CLAUSE_ENDS:
             start -= 1
         word, before = lowered[place], lowered[start:place]
-        if lowered[place : place + 2] == ["kind", "of"]:
+        if word == "kind" and lowered[place + 1 : place + 2] == ["of"]:
             return 0.0
         valence: float = self._vader.lexicon[word]
         # VADER's rules are slow, and most words have nothing near them that a rule looks for.
@@ -149,5 +188,8 @@ def _is_in_a_name(tokens: list[str], place: int, text: str) -> bool:
 
 
 def _tokens(text: str) -> tuple[list[str], list[str]]:
-    tokens = _TOKEN.findall(text)
-    return tokens, [token.lower() for token in tokens]
+    tokens = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
+    return tokens, " ".join(tokens).lower().split(" ") if tokens else []
+
+
+_RULES = _Rules()

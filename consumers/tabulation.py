@@ -23,8 +23,10 @@ _LONGEST_BUILT_ID = 2 * MAX_ID_BYTES + 1
 
 
 class Scorer(Protocol):
-    def __call__(self, text: str, lang: str | None, /) -> tuple[float, float] | None:
-        """Return the positive and negative share of a text, or None if it cannot be read."""
+    def score_all(
+        self, texts: Sequence[str], langs: Sequence[str | None]
+    ) -> list[tuple[float, float] | None]:
+        """Return the positive and negative share of each text, or None if it cannot be read."""
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,9 @@ def _opinions(fields: Fields, scorer: Scorer) -> Int32s:
         shares = np.maximum([given, -given], 0)
     if texts := fields.get("text"):
         langs = fields.get("lang") or [None] * len(texts)
-        scored = {
-            row: score
-            for row in np.flatnonzero(np.isnan(shares[0])).tolist()
-            if texts[row] and (score := scorer(texts[row], langs[row]))
-        }
+        rows = [row for row in np.flatnonzero(np.isnan(shares[0])).tolist() if texts[row]]
+        scores = scorer.score_all([texts[row] for row in rows], [langs[row] for row in rows])
+        scored = {row: score for row, score in zip(rows, scores, strict=True) if score}
         shares[:, list(scored)] = np.reshape([*chain.from_iterable(scored.values())], (-1, 2)).T
     whole: Int32s = np.nan_to_num(np.rint(shares * WHOLE_SHARE), nan=UNSCORED).astype(np.int32)
     return whole

@@ -1,6 +1,8 @@
 """A campaign as the config file describes it."""
 
+import json
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -29,6 +31,11 @@ class Campaign(Options):
     exclude_terms: _Entries = Field(default=[])
     exclude_accounts: _Entries = Field(default=[])
     watch_accounts: _Entries = Field(default=[])
+
+    def signature(self) -> str:
+        """Equal for campaigns that match the same texts."""
+        terms = json.dumps([sorted(self.terms), sorted(self.exclude_terms)])
+        return blake2b(terms.encode(), digest_size=8).hexdigest()
 
     @model_validator(mode="after")
     def _excludes_from_something(self) -> Self:

@@ -5,6 +5,7 @@ import pickle
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, ParamSpec, TypeVar
 
@@ -13,7 +14,10 @@ from swaywatch.consumers.errors import SwaywatchError, UsageError
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
+log = logging.getLogger(__name__)
+
 _CONNECT_S = 10
+_POLL_S = 1
 # Selectors set the thread limits of their whole process, which exact sums depend on.
 _one_at_a_time = threading.Lock()
 
@@ -47,25 +51,36 @@ class DaskWorkers(ThreadPoolExecutor):
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         with self._lock:
             self._closed = True
-            self._client.close()
+            with suppress(OSError):  # Also a timeout.
+                self._client.close(timeout=_POLL_S)
         super().shutdown(wait, cancel_futures=True)
 
     def _call(self, job: object) -> Any:
         """Dask's own packing would make arrays read-only, and each kernel compile anew."""
         task = _do, version("swaywatch"), pickle.dumps(job, protocol=5)
-        return pickle.loads(self._connected().submit(*task, pure=False).result())
+        client = self._connected()
+        future = client.submit(*task, pure=False)
+        # A future that its client has outlived may never be settled.
+        while client.status == "running" and not self._closed:
+            with suppress(TimeoutError):
+                return pickle.loads(future.result(_POLL_S))
+        raise SwaywatchError(f"the Dask scheduler at {self._address} is gone")
 
     def _connected(self) -> Any:
         from distributed import Client
 
         logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # We word the failures.
         with self._lock:
-            if not self._closed and (self._client is None or self._client.status == "closed"):
-                try:
-                    self._client = Client(self._address, timeout=_CONNECT_S, set_as_default=False)
-                except (OSError, ValueError) as error:
-                    message = f"No Dask scheduler answers at {self._address}: check --dask."
-                    raise SwaywatchError(message) from error
+            if self._closed or (self._client and self._client.status == "running"):
+                return self._client
+            try:
+                self._client = Client(self._address, timeout=_CONNECT_S, set_as_default=False)
+                if not self._client.nthreads():
+                    log.warning("Slow selectors wait: Dask at %s has no worker.", self._address)
+            except (OSError, ValueError, TypeError) as error:
+                cause = "it does not answer" if isinstance(error, OSError) else str(error)
+                message = f"Cannot use the Dask scheduler at {self._address} ({cause})."
+                raise SwaywatchError(message) from error
             return self._client
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from threading import Event
 from typing import Protocol
 
-from swaywatch.consumers.batch import Origin, Rejection
+from swaywatch.consumers.batch import Rejection
 from swaywatch.consumers.errors import SwaywatchError
 from swaywatch.consumers.source import Poll, Source
 from swaywatch.consumers.times import format_time, now
@@ -17,6 +17,7 @@ from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.shifts.watch import Watch
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
+from swaywatch.state.coverage import Losses
 from swaywatch.state.follows import Follows
 from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.store import Store
@@ -64,12 +65,13 @@ class Engine:
 
     def close(self) -> None:
         self._scheduler.close()
+        self._watch.close()
 
-    def restore(self, store: Store, with_windows: bool, truncated: Iterable[Origin]) -> None:
-        self._stream.coverage.expect_truncated(truncated)
+    def restore(self, store: Store, with_windows: bool, losses: Losses) -> None:
+        self._stream.coverage.expect(losses)
         with store.transaction():
             if forgotten := store.load("forgotten"):
-                self._stream.forgotten.restore(forgotten)
+                self._stream.restore_erasures(forgotten, rebuilding=not with_windows)
             if with_windows:
                 self._stream.restore(store.require("stream"))
                 self._scheduler.restore(store.require("models"))
@@ -116,11 +118,11 @@ class Engine:
             self._stream.erase_early()
             self._status.show(*self._stream.current())
         return {
-            "forgotten": self._stream.forgotten.saved(),
+            "forgotten": self._stream.erasures(),
             "stream": self._stream.saved(),
             "models": self._scheduler.saved(),
             "usual": self._watch.saved(),
-            "settings": saved_settings(self._settings, self._stream.forgotten),
+            "settings": saved_settings(self._settings),
         }
 
     def _finish(self) -> None:

@@ -1,7 +1,7 @@
 """The latest windows and the history of sets, from a state folder or from files."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from swaywatch.daemon.recovery import state_folder
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
+from swaywatch.state.accounts import among_listed
 from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.store import opened
 from swaywatch.state.stream import Stream
@@ -30,10 +31,7 @@ class Findings:
 def findings_of(settings: Settings, files: Sequence[str]) -> Findings:
     if files:
         return _from_files(settings, files)
-    folder = state_folder(settings)
-    if not folder.exists():  # The daemon may have had all campaigns.
-        folder = state_folder(settings.model_copy(update={"only": None}))
-    return _from_store(folder, settings.only)
+    return _from_store(state_folder(settings), settings.only)
 
 
 class _Recorder:
@@ -62,11 +60,11 @@ def _from_store(folder: Path, only: list[str] | None) -> Findings:
             raise UsageError(f"The daemon has saved nothing in {folder} yet.")
         parts = {name: store.require(name) for name in ("stream", "forgotten")}
         messages, last = store.results(SeedSet.kind), store.last_results(SeedSet.kind)
-    settings = Settings.model_validate(stored)
+    settings = Settings.model_validate(stored["options"])
     methods = settings.measure, settings.opinion, standing_follows(settings)
     stream = Stream(windowing_for(settings), settings.campaign, *methods)
     stream.restore(parts["stream"])
-    stream.forgotten.restore(parts["forgotten"])
+    stream.restore_erasures(parts["forgotten"])
     chosen = settings.model_copy(update={"only": only}).with_only()
     keys, names = chosen.set_keys(), [each.name for each in chosen.campaign]
     latest = [each for each in map(SeedSet.model_validate_json, last) if each.key in keys]
@@ -75,7 +73,13 @@ def _from_store(folder: Path, only: list[str] | None) -> Findings:
     snapshots = list(stream.close_partial()) if ended else stream.current()
     history = map(SeedSet.model_validate_json, messages)
     return Findings(
-        [each for each in snapshots if each.campaign in names],
+        [
+            replace(
+                each, barred=among_listed(stored["excluded"][each.campaign], each.ids, each.names)
+            )
+            for each in snapshots
+            if each.campaign in names
+        ],
         latest,
         (each for each in history if not only or each.campaign in names),
     )

@@ -37,12 +37,12 @@ class _AwaitingInput:
     lag: int = 0
 
 
-def record_reader(settings: Settings) -> JsonReader:
+def record_reader(settings: Settings, scorer: TextScorer) -> JsonReader:
     if settings.format not in (None, *JSON_FORMATS):
         raise UsageError(
             f"Topics hold JSON records, not {settings.format}: `feed` converts such files."
         )
-    return JsonReader(Tabulator(TextScorer(), Matcher(settings.campaign)), settings.format)
+    return JsonReader(Tabulator(scorer, Matcher(settings.campaign)), settings.format)
 
 
 def measure(admin: Admin, topics: dict[str, Topic]) -> Input:

@@ -8,7 +8,7 @@ from swaywatch.daemon.messages import Message, message_from
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
-from swaywatch.state.forgotten import Forgotten
+from swaywatch.state.accounts import keys_of
 from swaywatch.state.store import Result, Store
 from swaywatch.state.trees import Tree
 
@@ -79,17 +79,20 @@ class Keeper:
         self._store.sweep()
 
 
-def saved_settings(settings: Settings, forgotten: Forgotten) -> Tree:
-    """Return what `explain` and `export` need in order to read the windows as the daemon does."""
-    windowing = windowing_for(settings)
-    campaigns = [each.model_dump(exclude={"watch_accounts"}) for each in settings.campaign]
-    for each in campaigns:
-        erased = forgotten.among(each["exclude_accounts"])
-        each["exclude_accounts"] = [user for user in each["exclude_accounts"] if user not in erased]
-    durations = ("window", "hop", "grace", "post_memory")
-    return {
+def saved_settings(settings: Settings) -> Tree:
+    """Return what `explain` and `export` need in order to read the windows as the daemon does.
+
+    Terms and listed accounts may name someone who is to be forgotten, so they go by their hashes.
+    """
+    windowing, durations = windowing_for(settings), ("window", "hop", "grace", "post_memory")
+    options = {
         **{name: format_duration(getattr(windowing, name)) for name in durations},
         **settings.model_dump(include={"measure", "opinion", "selectors", "scenarios"}),
         "follows": settings.follows and str(settings.follows.resolve()),
-        "campaign": campaigns,
+        "campaign": [
+            {"name": each.name, "terms": [each.signature()] if each.terms else []}
+            for each in settings.campaign
+        ],
     }
+    excluded = {each.name: keys_of(each.exclude_accounts) for each in settings.campaign}
+    return {"options": options, "excluded": excluded}

@@ -8,11 +8,11 @@ from contextlib import closing
 from swaywatch.consumers.batch import UNSCORED, Events, Rejection
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.memory import MemorySource
-from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.daemon.engine import Engine, Sink
 from swaywatch.daemon.inputs import load, reader_for, standing_follows
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.scores import Scorekeeper
+from swaywatch.daemon.scoring import SharedScorer
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import progress
@@ -48,7 +48,7 @@ class Printer:
 def load_files(files: Sequence[str], settings: Settings, status: Status) -> tuple[Events, Settings]:
     """Return the events, and the settings with a window that fits them if none was given."""
     windowing_for(settings := settings.with_only())  # Wrong options are named before a long read.
-    events = load(files, reader_for(settings, files, TextScorer()), status.count_unusable)
+    events = load(files, reader_for(settings, files, SharedScorer()), status.count_unusable)
     if settings.window is None and settings.hop is None:
         settings = fitted_to(settings, events.time)
         log.info("Chose %s to fit the events.", flags_of(windowing_for(settings)))

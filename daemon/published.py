@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from swaywatch.consumers.batch import Rejection
 from swaywatch.consumers.broker import Broker, Offsets
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.times import format_duration, parse_time
+from swaywatch.consumers.times import NO_TIME, format_duration, parse_time
 from swaywatch.daemon.chronicle import RECENT
 from swaywatch.daemon.messages import Message, SeedSet, Span, message_from
 from swaywatch.daemon.settings import Settings
@@ -33,6 +33,7 @@ class Published:
         self._campaigns = {each.name for each in settings.campaign}
         self._topic_ids = topic_ids
         windowing = windowing_for(settings)
+        self._hop = windowing.hop
         self._fingerprint = {
             "--window": format_duration(windowing.window),
             "--hop": format_duration(windowing.hop),
@@ -49,7 +50,7 @@ class Published:
 
     @property
     def has_sets(self) -> bool:
-        return bool(self._last_whole or self._last_partial)
+        return bool(self._last_whole)
 
     def catch_up(self, wait: bool) -> None:
         """Read what is new. An open transaction hides all after its start, unless we `wait`."""
@@ -87,6 +88,8 @@ class Published:
     def note_set(self, key: str, end: int, partial: bool, value: bytes) -> None:
         if partial:
             self._last_partial[key] = value
+            # Compaction may leave only this one, but it went out after every whole one before it.
+            self._last_whole[key] = max(self._last_whole.get(key, NO_TIME), end - self._hop)
         else:
             self._last_whole[key] = end
 

@@ -13,6 +13,7 @@ from swaywatch.consumers.times import format_duration
 from swaywatch.daemon.kafka_input import Input
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import windowing_for
+from swaywatch.state.coverage import Losses
 from swaywatch.state.store import Store
 from swaywatch.state.trees import Tree
 
@@ -20,12 +21,17 @@ log = logging.getLogger(__name__)
 
 
 def state_folder(settings: Settings) -> Path:
-    return (settings.state or user_state_path("swaywatch") / settings.daemon_name()).expanduser()
+    return (settings.state or user_state_path("swaywatch") / settings.prefix).expanduser()
 
 
 class Recovery:
-    def __init__(self, store: Store, settings: Settings, source: Input, from_now: bool) -> None:
-        """Raises if going on would give wrong windows. Nothing is written."""
+    def __init__(
+        self, store: Store, settings: Settings, source: Input, from_now: bool, resumes: bool
+    ) -> None:
+        """Raises if going on would give wrong windows. Nothing is written.
+
+        `resumes` says that the seed topic has sets already, and so this is no first start.
+        """
         self._folder = store.folder
         self._input = source
         self._shape = _shape_of(settings, source)
@@ -36,20 +42,23 @@ class Recovery:
             self.stored_until = store.last_ends()
 
         firsts = source.firsts
-        began = {p: source.ends[p] if from_now else 0 for p in firsts}
+        began = {p: source.ends[p] if from_now and not resumes else 0 for p in firsts}
         if stored:
             known = {name for name, id_ in source.ids.items() if stored["ids"].get(name) == id_}
             earlier = _offsets(stored["began"])
             began |= {p: earlier.get(p, 0) for p in firsts if p.topic in known}
         self._began = began
         self.starts = {p: max(began[p], first) for p, first in firsts.items()}
-        self.truncated = [Origin(*p) for p in firsts if began[p] < firsts[p] < source.ends[p]]
+        read = _offsets(stored["positions"]) if stored else {}
+        self.losses = Losses(
+            [Origin(*p) for p in firsts if began[p] < firsts[p] < source.ends[p]],
+            resumes and any(read.get(p, began[p]) < firsts[p] == source.ends[p] for p in firsts),
+        )
         self.hints: dict[str, int] = {}
         """How far the enriched topics have been read."""
         if stored and self.has_windows:
             self.hints = stored["hints"]
-            self.starts = dict.fromkeys(firsts, 0) | _offsets(stored["positions"])
-            self.truncated = []
+            self.starts = dict.fromkeys(firsts, 0) | read
             self._check_offsets()
 
     def saved(self, positions: Offsets) -> dict[str, Tree]:
@@ -101,10 +110,7 @@ def _shape_of(settings: Settings, source: Input) -> Tree:
             "--topics": ",".join(sorted(source.topics)),
         },
         "ids": source.ids,
-        "campaigns": [
-            [each.name, sorted(each.terms), sorted(each.exclude_terms)]
-            for each in settings.campaign
-        ],
+        "campaigns": [[each.name, each.signature()] for each in settings.campaign],
     }
 
 

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args
-from urllib.parse import quote_plus
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -199,12 +198,6 @@ class Settings(SelectionOptions):
             raise UsageError(f"--only {name} is no campaign: choose from {', '.join(names)}.")
         chosen = [each for each in self.campaign if each.name in (self.only or names)]
         return self.model_copy(update={"campaign": chosen})
-
-    def daemon_name(self) -> str:
-        """Name the state folder and the group, which daemons on other campaigns must not share."""
-        if not self.only:
-            return self.prefix
-        return f"{self.prefix}.{quote_plus(min(self.only))[:50]}"
 
     def set_keys(self) -> list[str]:
         names = [each.name for each in self.campaign]

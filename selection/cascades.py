@@ -6,9 +6,7 @@ each user heeding at most one link (Kempe, Kleinberg and Tardos).
 """
 
 import math
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -17,6 +15,7 @@ from numpy.random import Generator
 
 from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, offsets_of
 from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.threads import in_threads
 from swaywatch.selection.choices import Cascade
 from swaywatch.state.snapshot import Graph
 
@@ -120,8 +119,7 @@ def _in_parts(
     if graph.links + count < _WORTH_THREADS:
         return [work(count, chance)]
     counts = [(count + part) // parts for part in range(parts)]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _PARTS)) as threads:
-        return list(threads.map(work, counts, chance.spawn(parts)))
+    return in_threads(work, counts, chance.spawn(parts))
 
 
 def _within_one(graph: Graph) -> Floats:

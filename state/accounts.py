@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools
+from swaywatch.consumers.arrays import Bools, Hashes
 from swaywatch.consumers.strings import Strings
 from swaywatch.state.ledger import Ledger
 from swaywatch.state.resolver import Names
@@ -12,12 +12,17 @@ from swaywatch.state.resolver import Names
 
 def listed(accounts: Sequence[str], ids: Strings, names: Ledger[Names]) -> Bools | None:
     """Mark the ids that are listed, or whose name is. Letter case and a leading @ do not matter."""
-    if not accounts:
-        return None
+    return among_listed(keys_of(accounts), ids, names) if accounts else None
+
+
+def keys_of(accounts: Sequence[str]) -> Hashes:
     cases = (str, str.lower, str.upper, str.title)  # The hashes fold only ASCII.
-    wanted = Strings.of(
+    return Strings.of(
         [case(each).encode(errors="replace") for each in accounts for case in cases]
     ).handle_hashes()
+
+
+def among_listed(wanted: Hashes, ids: Strings, names: Ledger[Names]) -> Bools:
     marks = np.isin(ids.handle_hashes(), wanted)
     if found := names.find(ids.hashes()):
         marks[found[0]] |= np.isin(found[1].name.handle_hashes(), wanted)

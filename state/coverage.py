@@ -1,6 +1,9 @@
 """From when on the stream has been seen whole. Windows that start earlier are warming up."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from swaywatch.consumers.arrays import Ints
 from swaywatch.consumers.batch import Origin
@@ -13,36 +16,50 @@ _STRAYS = 2
 _STRAY_WINDOWS = 100
 
 
+class Losses(NamedTuple):
+    truncated: Sequence[Origin] = ()
+    """These partitions have lost their oldest records, each up to a time of its own."""
+    emptied: bool = False
+    """One has lost all that it had, which may have been as new as any other record."""
+
+
 class Coverage:
     def __init__(self, windowing: Windowing) -> None:
         self._stray_gap = _STRAY_WINDOWS * windowing.window
         self._first_times: list[int] = []
         self._truncated: set[Origin] = set()
+        self._emptied = False
         self._lost_until = NO_TIME
 
     def saved(self) -> Tree:
         return {
             "first_times": self._first_times,
             "truncated": [(each.name, each.partition) for each in self._truncated],
+            "emptied": self._emptied,
             "lost_until": self._lost_until,
         }
 
     def restore(self, saved: Tree) -> None:
         self._first_times, self._lost_until = saved["first_times"], saved["lost_until"]
         self._truncated = {Origin(*each) for each in saved["truncated"]}
+        self._emptied = saved["emptied"]
 
     @property
     def whole_from(self) -> int:
         return max(min(self._first_times, default=END_OF_TIME), self._lost_until)
 
-    def expect_truncated(self, origins: Iterable[Origin]) -> None:
-        """These partitions have lost their oldest records, each up to a time of its own."""
-        self._truncated.update(origins)
+    def expect(self, losses: Losses) -> None:
+        self._truncated, self._emptied = set(losses.truncated), losses.emptied
+
+    def caught_up(self) -> None:
+        self._emptied = False
 
     def arrive(self, origin: Origin, times: Ints) -> None:
         if origin in self._truncated and len(dated := times[times != NO_TIME]):
             self._truncated.remove(origin)
             self._lost_until = max(self._lost_until, int(dated.min()))
+        if self._emptied and len(times):
+            self._lost_until = max(self._lost_until, int(np.sort(times)[-_STRAYS - 1 :][0]))
 
     def settle(self, times: Ints) -> None:
         """Take in the times of a hop's events, which ascend."""

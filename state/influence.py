@@ -8,6 +8,8 @@ import numpy as np
 
 from swaywatch.consumers.arrays import Bytes, Floats, Int32s, Ints, starts_run, sums_by
 from swaywatch.consumers.event import ACTION_KINDS, Kind
+from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.threads import in_threads
 from swaywatch.state import pairs
 from swaywatch.state.activity import Activity
 from swaywatch.state.belief import fuse
@@ -21,6 +23,7 @@ NEIGHBOUR_PRIOR = 16.0
 PASSIVITY = 0.5
 # Links are fused a slice at a time, so that the table of masses stays in the cache.
 _LINKS_PER_SLICE = 16_384
+_LINKS_PER_THREAD = 4 * _LINKS_PER_SLICE
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,16 @@ def masses_of(evidence: Evidence, measure: Measure) -> Masses:
 
 def influence(evidence: Evidence, measure: Measure) -> Floats:
     """Return m(I) of each link."""
-    weights = np.empty(len(evidence.listener))
-    if len(weights):
-        masses = masses_of(evidence, measure).of_links
-        for start in range(0, len(weights), _LINKS_PER_SLICE):
-            links = slice(start, start + _LINKS_PER_SLICE)
-            weights[links] = fuse(*masses(links))
+    if not (links := len(evidence.listener)):
+        return np.empty(0)
+    masses, weights = masses_of(evidence, measure).of_links, np.empty(links)
+
+    def weigh(first: int) -> None:
+        for start in range(first, min(first + _LINKS_PER_THREAD, links), _LINKS_PER_SLICE):
+            part = slice(start, start + _LINKS_PER_SLICE)
+            weights[part] = fuse(*masses(part))
+
+    in_threads(weigh, range(0, links, _LINKS_PER_THREAD))
     return weights
 
 
@@ -85,22 +92,19 @@ def worth_by_age(panes: int) -> Floats:
 
 def _attention(evidence: Evidence) -> Masses:
     """Ask what share of the listener's recent attention went to the influencer."""
-    worth = worth_by_age(evidence.panes)[evidence.age]
     column, names = _columns(evidence)
-    kinds = len(names) - 1 - (evidence.standing is not None)
-    paid = _sum_by(evidence.link, len(evidence.listener), column, kinds, worth)
-    paid_to_anyone = _sum_by(evidence.listener[evidence.link], evidence.users, column, kinds, worth)
-    common_into = np.bincount(evidence.listener, evidence.common, evidence.users)
-    standing = evidence.standing
+    standing, listener, common = evidence.standing, evidence.listener, evidence.common
+    kinds = len(names) - 1 - (standing is not None)
+    paid, paid_to_anyone = np.zeros((len(listener), kinds)), np.zeros((evidence.users, kinds))
+    acts = evidence.link, column, evidence.age, worth_by_age(evidence.panes)
+    _add_attention(*acts, listener, paid, paid_to_anyone)
+    common_into = sums_by(listener, common, evidence.users)
 
     def masses(links: slice) -> tuple[Floats, Floats]:
-        listener, own = evidence.listener[links], paid[links]
-        total = paid_to_anyone.take(listener, axis=0)
-        yes, no = np.zeros((2, len(own), len(names)))
-        yes[:, :kinds] = own / (total + ACTION_PRIOR)
-        no[:, :kinds] = PASSIVITY * (total - own) / (total + ACTION_PRIOR)
-        share = evidence.common[links] / (common_into[listener] + NEIGHBOUR_PRIOR)
-        yes[:, kinds] = np.minimum(1.0, sum(own.T)) * share
+        yes, no = np.zeros((2, len(paid[links]), len(names)))
+        _share_attention(
+            listener[links], paid[links], paid_to_anyone, common[links], common_into, yes, no
+        )
         if standing is not None:
             yes[:, -1] = (standing[links] > 0) / (standing[links] + ACTION_PRIOR)
         return yes, no
@@ -108,10 +112,42 @@ def _attention(evidence: Evidence) -> Masses:
     return Masses(names, masses)
 
 
+@kernel
+def _add_attention(
+    link: Ints, column: Ints, age: Ints, worth: Floats, listener: Ints, paid: Floats, total: Floats
+) -> None:
+    for act in range(len(link)):
+        paid[link[act], column[act]] += worth[age[act]]
+        total[listener[link[act]], column[act]] += worth[age[act]]
+
+
+@kernel
+def _share_attention(
+    listener: Ints,
+    paid: Floats,
+    paid_to_anyone: Floats,
+    common: Int32s,
+    common_into: Floats,
+    yes: Floats,
+    no: Floats,
+) -> None:
+    kinds = paid.shape[1]
+    for row in range(len(listener)):
+        of_all_kinds = 0.0
+        for kind in range(kinds):
+            own, total = paid[row, kind], paid_to_anyone[listener[row], kind]
+            yes[row, kind] = own / (total + ACTION_PRIOR)
+            no[row, kind] = PASSIVITY * (total - own) / (total + ACTION_PRIOR)
+            of_all_kinds += own
+        share = common[row] / (common_into[listener[row]] + NEIGHBOUR_PRIOR)
+        yes[row, kinds] = min(1.0, of_all_kinds) * share
+
+
 def _paper(evidence: Evidence) -> Masses:
     """Scale each plain count between its extremes over all links (eq. 7 and 8)."""
     column, names = _columns(evidence)
-    counts = _sum_by(evidence.link, len(evidence.listener), column, column.max() + 1, None)
+    shape = len(evidence.listener), int(column.max()) + 1
+    counts = sums_by(evidence.link * shape[1] + column, None, shape[0] * shape[1]).reshape(shape)
     follows = [] if evidence.standing is None else [np.sign(evidence.standing)]
     named = zip(names, (*counts.T, evidence.common, *follows), strict=True)
     by_name = {name: values for name, values in named if values.min() < values.max()}
@@ -135,7 +171,3 @@ def _columns(evidence: Evidence) -> tuple[Ints, list[str]]:
     names = [Kind(kind).name.lower() for kind in np.flatnonzero(occurs).tolist()]
     names += ["common neighbours", *["standing follow"] * (evidence.standing is not None)]
     return (np.cumsum(occurs) - 1)[evidence.kind], names
-
-
-def _sum_by(row: Ints, rows: int, column: Ints, columns: int, values: Floats | None) -> Floats:
-    return sums_by(row * columns + column, values, rows * columns).reshape(rows, columns)

@@ -33,7 +33,6 @@ class Intake:
             "undated": self._undated,
             "arrived": self._arrived.saved(),
             "first_open_pane": self.first_open_pane,
-            "requests": self.requests.saved(),
         }
 
     def restore(self, saved: Tree) -> None:
@@ -42,7 +41,6 @@ class Intake:
         self._arrived = Ledger.restored(saved["arrived"], Entries)
         self.first_open_pane = saved["first_open_pane"]
         self.rows_waiting = sum(len(events) for [events] in self._waiting.values())
-        self.requests.restore(saved["requests"])
 
     def rewrite(self, change: Callable[[Events], Events]) -> None:
         self._undated = change(self._undated)

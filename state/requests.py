@@ -26,8 +26,9 @@ class Requests:
     def saved(self) -> Tree:
         return {"users": self._rows.user, "panes": self._rows.pane}
 
-    def restore(self, saved: Tree) -> None:
-        self.add(saved["users"], saved["panes"])
+    def restore(self, saved: Tree, at_once: bool) -> None:
+        panes = saved["panes"]
+        self.add(saved["users"], np.full_like(panes, NO_TIME) if at_once else panes)
 
     def add(self, users: Strings, panes: Ints) -> None:
         self._rows = _Rows.concat([self._rows, _Rows(users, panes, np.full(len(panes), np.inf))])

@@ -46,7 +46,7 @@ class Stream:
         self.intake = Intake(windowing)
 
     def saved(self) -> Tree:
-        """All but `forgotten`, which is saved apart because it outlives a rebuild."""
+        """All but the erasures, which are saved apart because they outlive a rebuild."""
         self.intake.rewrite(self.forgotten.hidden)
         return {
             "intake": self.intake.saved(),
@@ -67,6 +67,14 @@ class Stream:
         if self._follows and saved["unfollowed"] is not None:
             self._follows.withdraw_pairs(saved["unfollowed"])
 
+    def erasures(self) -> Tree:
+        return {"done": self.forgotten.saved(), "waiting": self.intake.requests.saved()}
+
+    def restore_erasures(self, saved: Tree, rebuilding: bool = False) -> None:
+        """A rebuild may never read those that wait again."""
+        self.forgotten.restore(saved["done"])
+        self.intake.requests.restore(saved["waiting"], at_once=rebuilding)
+
     def accept(self, origin: Origin, events: Events, now_s: float) -> dict[str, int]:
         """Take in a partition's next events, and return how many had each outcome."""
         times, watermarks = self.watermarks.observe(origin, events.time, now_s)
@@ -76,6 +84,7 @@ class Stream:
     def excuse_idle(self, drained: Collection[Origin], asked_at_s: float, wall_time: int) -> None:
         self.watermarks.excuse_idle(drained, asked_at_s, wall_time)
         if self.watermarks.all_among(drained):
+            self.coverage.caught_up()
             # Time may stand still for good, and an erasure cannot wait for that.
             self.intake.requests.hasten(asked_at_s, self._windowing.idle / SECOND)
 
@@ -95,6 +104,7 @@ class Stream:
         if (last := self._last_pane()) is not None:
             yield from self._close_before(last, stopped)
         if not stopped():
+            self.coverage.caught_up()
             self._erase(END_OF_TIME)
 
     def close_partial(self) -> Iterator[Snapshot]:

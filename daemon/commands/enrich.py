@@ -7,6 +7,7 @@ from kafka.errors import KafkaError
 
 from swaywatch.consumers.broker import describe, is_refusal
 from swaywatch.consumers.errors import BrokerError
+from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.enrichment.member import Member
 from swaywatch.daemon.enrichment.parcels import enriched_topic
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def main(settings: Settings) -> None:
-    reader = record_reader(settings)
+    reader = record_reader(settings, TextScorer())  # For more cores, start more members.
     broker, status, stop = broker_for(settings), Status(), stop_on_signals()
     with closing(broker.admin()) as admin, broker.failures("set up the topics"):
         topics = existing_inputs(admin, settings) or await_input(admin, settings, status, stop)

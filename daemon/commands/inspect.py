@@ -13,6 +13,7 @@ from swaywatch.consumers.batch import Events
 from swaywatch.consumers.event import ACTION_KINDS, Kind, dump_event, parse_event
 from swaywatch.consumers.lines import name_of
 from swaywatch.consumers.passing import records_of
+from swaywatch.consumers.sentiment import Shares
 from swaywatch.consumers.times import NO_TIME, format_time
 from swaywatch.daemon.inputs import nothing_usable, reader_for, total_size
 from swaywatch.daemon.settings import Settings
@@ -26,10 +27,15 @@ log = logging.getLogger(__name__)
 _ROWS_AT_A_TIME = 20_000
 
 
+class _NoScores:
+    def score_all(self, texts: Sequence[str], langs: object) -> list[Shares]:
+        return [None] * len(texts)
+
+
 def main(settings: Settings, files: Sequence[str]) -> None:
     status, parts, formats = Status(), [], dict.fromkeys(files, frozenset[str]())
     # Only --json needs the records, and they are kept only where there is no scorer.
-    reader = reader_for(settings, files, None if settings.as_json else lambda *_: None)
+    reader = reader_for(settings, files, None if settings.as_json else _NoScores())
     with progress("Reading", total_size(files)) as advance:
         for path in files:
             for batch in replace(reader, on_progress=advance).batches(path):

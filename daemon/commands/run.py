@@ -17,6 +17,7 @@ from swaywatch.daemon.published import Published
 from swaywatch.daemon.publisher import Publisher
 from swaywatch.daemon.recovery import Recovery, state_folder
 from swaywatch.daemon.scores import Scorekeeper
+from swaywatch.daemon.scoring import SharedScorer
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import stop_on_signals
@@ -42,10 +43,12 @@ def main(settings: Settings) -> None:
 
 class _Daemon:
     def __init__(self, settings: Settings) -> None:
+        if settings.only and not settings.state:
+            raise UsageError("--only needs --state: each daemon keeps a folder of its own.")
         self._settings = own = settings.with_only()
         # Daemons that share a config read the same records, and one is enough to keep the bad.
         self._keeps_rejections = settings.campaign[0] in own.campaign
-        self._reader = record_reader(own)
+        self._reader = record_reader(own, SharedScorer())
         self._broker = broker_for(own)
         self.status, self.stop = Status(), stop_on_signals()
         self.status.expect(own, live=False)
@@ -73,7 +76,7 @@ class _Daemon:
         settings, broker, status = self._settings, self._broker, self.status
         published = Published(broker, settings, source.ids)
         published.catch_up(wait=False)
-        recovery = Recovery(store, settings, source, from_now and not published.has_sets)
+        recovery = Recovery(store, settings, source, from_now, published.has_sets)
         ends = source.ends if settings.until_end else None
         fetcher: Fetcher = (
             EnrichedFetcher(broker, settings, source.ids, ends, recovery.hints)
@@ -98,7 +101,7 @@ class _Daemon:
             ),
         )
         stack.enter_context(closing(engine))
-        engine.restore(store, recovery.has_windows, recovery.truncated)
+        engine.restore(store, recovery.has_windows, recovery.losses)
         fetcher.add(recovery.starts)
         publisher.start()
         engine.resume(published.recall(recovery.stored_until))
@@ -110,7 +113,8 @@ class _Daemon:
             until = format_time(max(each.end for each in status.latest.values()))
             log.info("Windows up to %s are out already.", until)
 
-        kafka = KafkaSource(broker, source.ids, settings.daemon_name(), fetcher, ends)
+        group = ".".join([settings.prefix, *(settings.only or ())[:1]])
+        kafka = KafkaSource(broker, source.ids, group, fetcher, ends)
         status.connection, status.started = stack.enter_context(closing(kafka)), True
         names = ", ".join(source.topics) + ", as `enrich` passes it on," * settings.enriched
         log.info("Reading %s with %s.", names, flags_of(windowing_for(settings)))

@@ -1,21 +1,27 @@
 """Reads enriched records as if they were the raw ones: positions stay those of the raw topics."""
 
+import logging
+import time
 from collections import Counter
 from collections.abc import Collection, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from kafka import TopicPartition
+from kafka.errors import KafkaError
 
 from swaywatch.consumers.batch import Batch, Events, Origin
-from swaywatch.consumers.broker import Broker, Offsets
+from swaywatch.consumers.broker import Admin, Broker, Offsets
 from swaywatch.consumers.cursor import Cursor
-from swaywatch.consumers.errors import BrokerError
+from swaywatch.consumers.errors import BrokerError, SwaywatchError
 from swaywatch.consumers.times import END_OF_TIME
 from swaywatch.daemon.enrichment import parcels
 from swaywatch.daemon.enrichment.parcels import Label
 from swaywatch.daemon.settings import Settings
 
+log = logging.getLogger(__name__)
+
+_PATIENCE_S = 5
 _WAY_OUT = "Run without --enriched until the daemon has caught up"
 
 
@@ -33,11 +39,13 @@ class EnrichedFetcher:
         self._names = {raw: parcels.enriched_topic(settings, raw) for raw in topic_ids}
         self._topic_ids = topic_ids
         self._campaigns = {
-            bit: (each.name, parcels.signature_of(each))
+            bit: (each.name, each.signature())
             for bit, each in enumerate(settings.campaign)
             if each.terms
         }
         self._ends = ends or {}
+        self._group = settings.topic("enrich")
+        self._checked_at_s, self._was_behind = time.monotonic(), False
         self._cursor = Cursor(broker)
         self._hint_names: dict[TopicPartition, str] = {}
         self.positions: Offsets = {}
@@ -67,7 +75,29 @@ class EnrichedFetcher:
                     [rejection for each in parts for rejection in each.rejections],
                     sum((each.skipped for each in parts), Counter()),
                 )
+        if batches:
+            self._checked_at_s = time.monotonic()
+        elif time.monotonic() - self._checked_at_s >= _PATIENCE_S:
+            with suppress(BrokerError, KafkaError), closing(self._broker.admin()) as admin:
+                self._explain_silence(admin, wanted)
+            self._checked_at_s = time.monotonic()
         return batches
+
+    def _explain_silence(self, admin: Admin, raws: Collection[TopicPartition]) -> None:
+        """Members commit after they send, so what they have committed and we lack is gone."""
+        committed = admin.committed(self._group)
+        ends = admin.end_offsets([*raws, *map(self._twin, raws)], committed=True)
+        for raw in raws:
+            twin, start, done = self._twin(raw), self.positions[raw], committed.get(raw, 0)
+            if start < done and self._cursor.positions[twin] >= ends[twin]:
+                raise SwaywatchError(
+                    f"{twin.topic} no longer holds offsets {start:,} to {done - 1:,} of partition "
+                    f"{raw.partition} of {raw.topic}. {_WAY_OUT}."
+                )
+        is_behind = any(self.positions[raw] < ends[raw] for raw in raws)
+        if is_behind and not self._was_behind:
+            log.warning("Windows wait for `enrich`: is a member of %s running?", self._group)
+        self._was_behind = is_behind
 
     def _twin(self, raw: TopicPartition) -> TopicPartition:
         return TopicPartition(self._names[raw.topic], raw.partition)

@@ -17,10 +17,11 @@ from swaywatch.consumers.broker import (
     confirm,
     marks_of,
 )
+from swaywatch.consumers.errors import SwaywatchError
 from swaywatch.consumers.event import MAX_RECORD_BYTES
 from swaywatch.consumers.kafka import read_records
 from swaywatch.consumers.readers.json_records import JsonReader
-from swaywatch.daemon.enrichment.parcels import Label, enriched_topic, packed, signature_of
+from swaywatch.daemon.enrichment.parcels import Label, enriched_topic, packed
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 
@@ -43,7 +44,7 @@ class Member:
         self._topic_ids = topic_ids
         self._reader = reader
         self._status = status
-        self._signatures = list(map(signature_of, settings.campaign))
+        self._signatures = [each.signature() for each in settings.campaign]
         self._reached: Offsets = {}
         self._limits: dict[str, int] = {}
         with ExitStack() as clients:
@@ -75,6 +76,7 @@ class Member:
                     headers = label.headers()
                     sent.append(self._producer.send(topic, value, None, headers, raw.partition))
         if sent:
+            self._check_topics()
             confirm(self._producer, sent)
             self._reached |= reached
             # If the partition has moved on, its new member sends these again, which does no harm.
@@ -84,6 +86,13 @@ class Member:
 
     def group_has_reached(self, ends: Offsets) -> bool:
         return all(self._committed(raw) >= end for raw, end in ends.items())
+
+    def _check_topics(self) -> None:
+        """The consumer would read on in a new topic of the same name."""
+        found = self._admin.topics(self._topic_ids)
+        for name, id_ in self._topic_ids.items():
+            if name not in found or found[name].id != id_:
+                raise SwaywatchError(f"The topic {name} was deleted while it was being read.")
 
     def _committed(self, raw: TopicPartition) -> int:
         return int(self._consumer.committed(raw, timeout_ms=TIMEOUT_S * 1000) or 0)
@@ -102,6 +111,7 @@ class Member:
             self._reached[raw] = self._committed(raw)
         if (reached := self._reached[raw]) >= next_offset:
             return next_offset
+        reached = max(reached, self._committed(raw))  # Another member may have had it meanwhile.
         return min(max(reached, self._admin.first_offsets([raw])[raw]), next_offset)
 
     def _parcels(

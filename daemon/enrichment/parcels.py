@@ -10,7 +10,6 @@ import numpy as np
 
 from swaywatch.consumers.batch import Batch, Events, Origin, Rejection
 from swaywatch.consumers.strings import Strings
-from swaywatch.daemon.campaigns import Campaign
 from swaywatch.daemon.settings import Settings
 from swaywatch.state.trees import digest_of, flatten, regrow
 
@@ -42,11 +41,6 @@ class Label:
 def enriched_topic(settings: Settings, raw: str) -> str:
     name = settings.topic("enriched")
     return name if raw == settings.topic("events") else f"{name}.{raw}"
-
-
-def signature_of(campaign: Campaign) -> str:
-    terms = sorted(campaign.terms), sorted(campaign.exclude_terms)
-    return digest_of(json.dumps(terms).encode())[:16]
 
 
 def packed(batch: Batch) -> bytes:

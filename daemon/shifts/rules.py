@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from swaywatch.daemon.chronicle import TOP, Standing
 from swaywatch.daemon.messages import Shift, ShiftType
-from swaywatch.daemon.shifts.levels import Account, memory_in_hops
+from swaywatch.daemon.shifts.habits import Account, memory_in_hops, patience_in_hops
 from swaywatch.daemon.shifts.stances import Turn
 from swaywatch.selection.overlap import rank_biased_overlap
 from swaywatch.state.windowing import Windowing
@@ -29,11 +29,6 @@ class Finding(NamedTuple):
     side: int = 0
 
 
-def patience_in_hops(windowing: Windowing) -> int:
-    """The evidence for a change of place may take so long to build up."""
-    return max(3, windowing.panes // 3)
-
-
 @dataclass(frozen=True)
 class Case:
     windowing: Windowing
@@ -43,7 +38,6 @@ class Case:
     trail: Sequence[Standing]
     raised: Sequence[Shift]
     accounts: Mapping[str, Account]
-    turns: Mapping[str, Mapping[int, Turn]]
 
     def findings(self) -> Iterator[Finding]:
         top, tops = self.now.top(), [each.top() for each in self._lately]
@@ -66,7 +60,7 @@ class Case:
             if user not in top and self._has_left(user, top):
                 yield Finding(ShiftType.LEFT, user)
         for user in dict.fromkeys([*self.now.places, *lately]):
-            for side, turn in self.turns[user].items():
+            for side, turn in self.accounts[user].turns.items():
                 if turn is Turn.FLIPPED_TO and self.accounts[user].matters:
                     yield Finding(ShiftType.OPINION_FLIPPED, user, side)
 
@@ -93,19 +87,20 @@ class Case:
         }
 
     def _gained(self, user: str) -> bool:
-        account, turn = self.accounts[user], self.turns[user].get(self.side)
+        account, turn = self.accounts[user], self.accounts[user].turns.get(self.side)
         return account.rose or (account.matters and turn in (Turn.TO, Turn.FLIPPED_TO))
 
     def _lost(self, user: str) -> bool:
-        account, turn = self.accounts[user], self.turns[user].get(self.side)
+        account, turn = self.accounts[user], self.accounts[user].turns.get(self.side)
         return account.fell or (account.matters and turn is Turn.AWAY)
 
     def _has_left(self, user: str, top: list[str]) -> bool:
-        word = self._last_words.get(user)
-        if word is ShiftType.ENTERED and not self.accounts[user].rose:
-            # The rise that was reported has passed, unless the account only hovers at the edge.
-            return len(top) < TOP or self.accounts[top[-1]].level >= 1.5 * self.accounts[user].level
-        return word is not ShiftType.LEFT and self._lost(user)
+        word, account = self._last_words.get(user), self.accounts[user]
+        if self._lost(user):
+            return word is not ShiftType.LEFT
+        # The rise that was reported has passed, unless the account only hovers at the edge.
+        is_far = len(top) < TOP or self.accounts[top[-1]].level >= 1.5 * account.level
+        return word is ShiftType.ENTERED and is_far and not account.rose
 
     def _has_new_leader(self, leader: str) -> bool:
         panes = max(self.windowing.panes, patience_in_hops(self.windowing))
@@ -127,7 +122,7 @@ class Case:
     def _is_reshuffled(self, top: list[str], before: list[str]) -> bool:
         movers = [user for user in {*top, *before} if self._gained(user) or self._lost(user)]
         is_repeat = self._raised(self.windowing.panes, ShiftType.RESHUFFLE)
-        if min(len(movers), len(top), len(before)) < _MOVERS or is_repeat:
+        if len(movers) < _MOVERS or min(len(top), len(before)) < 2 or is_repeat:
             return False
         tops = [each.top() for each in self.trail[: -len(self._lately)]]
         earlier = list(map(rank_biased_overlap, tops, tops[len(self._lately) :]))

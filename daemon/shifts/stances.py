@@ -5,7 +5,7 @@ Messages are summed into four columns: their count, their stance, and how many t
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,10 +14,14 @@ from swaywatch.selection.scenarios import CLEAR_STANCE
 from swaywatch.state.snapshot import Snapshot
 
 COLUMNS = 4
+COUNT, STANCE, POSITIVE, NEGATIVE = range(COLUMNS)
 # A turn counts once chance would bring it about less than once in e to this power.
 _EVIDENCE = 8.5
-# Silence for so many times the span counts as so many neutral messages.
-_SILENCE = 8
+# What other accounts of the same side say counts as so many of an account's own messages.
+_PRIOR = 10
+_ENOUGH_TO_HAVE_A_SIDE = 3
+# An account that has never spoken turns by three messages in this share of the time so far.
+_OUTBURST = 1 / 8
 
 
 class Turn(Enum):
@@ -28,91 +32,85 @@ class Turn(Enum):
     AWAY = auto()
 
 
-class Past(NamedTuple):
-    """Users' sums up to the hop before, in which each earlier hop has faded once more."""
-
-    sums: Floats
-    fade: float
-    hops: float
+def news_of(snapshot: Snapshot, numbers: Ints, is_newcomer: Bools) -> Floats:
+    """Sum each of these users' messages of the last hop, or all of a newcomer's."""
+    authors, stances, times = snapshot.messages.stances()
+    row_of = np.full(snapshot.graph.users + 1, -1)
+    row_of[numbers] = np.arange(len(numbers))
+    own = np.flatnonzero(row_of[authors] >= 0)
+    own = own[
+        is_newcomer[row_of[authors[own]]] | (times[own] >= snapshot.end - snapshot.activity.hop)
+    ]
+    rows, stances = row_of[authors[own]], stances[own]
+    columns = None, stances, stances >= CLEAR_STANCE / 2, stances <= -CLEAR_STANCE / 2
+    return np.stack([sums_by(rows, each, len(numbers)) for each in columns], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
-class Said:
-    """A window's messages."""
+class Voices:
+    """Each account's usual messages, and apart from them its latest run of unusual ones."""
 
-    users: int
-    panes: int
-    author: Ints
-    stance: Floats
-    age: Ints
-    """In whole hops."""
+    usual: Floats
+    run: Floats
+    run_hops: Floats
 
-    @classmethod
-    def of(cls, snapshot: Snapshot) -> Self:
-        activity = snapshot.activity
-        authors, stances, times = snapshot.messages.stances()
-        panes, ages = (activity.end - activity.start) // activity.hop, activity.end - 1 - times
-        return cls(snapshot.graph.users, panes, authors, stances, ages // activity.hop)
-
-    def news(self, numbers: Ints, is_newcomer: Bools, fade: float) -> Floats:
-        """Sum each of these users' messages of the last hop, or all of a newcomer's."""
-        rows, own = self._of(numbers)
-        ages = self.age[own]
-        weights = np.where(is_newcomer[rows], fade**ages, ages == 0)
-        sums = [sums_by(rows, each * weights, len(numbers)) for each in _columns(self.stance[own])]
-        return np.stack(sums, axis=1)
-
-    def turns(self, numbers: Ints, past: Past) -> list[dict[int, Turn]]:
-        """Return each user's turn, if any, relative to the sides 1 and -1.
-
-        Several spans of recent hops are tried, so that frequent posters are judged soon, and
-        rare ones on enough messages.
-        """
-        spans = sorted({min(span, self.panes) for span in (1, 2, *(3 << n for n in range(13)))})
-        rows, own = self._of(numbers)
-        ages, columns = self.age[own], _columns(self.stance[own])
-        cells = rows * len(spans) + np.searchsorted(spans, ages + 1)
-
-        def summed(weights: Floats | int) -> Floats:
-            sums = [sums_by(cells, each * weights, len(numbers) * len(spans)) for each in columns]
-            return np.stack(sums, axis=1).reshape(len(numbers), len(spans), COLUMNS).cumsum(axis=1)
-
-        recent = summed(1)
-        before = past.sums[:, np.newaxis] - summed(
-            np.where(ages > 0, past.fade ** (ages - 1.0), 0.0)
+    def after(self, news: Floats, is_newcomer: Bools, fade: float, hops: float) -> Self:
+        """Add a hop's messages. A run ends, and becomes part of the usual, with a usual message."""
+        usual, run = fade * self.usual, self.run + news
+        run_hops, was = (self.run_hops + 1) * (run[:, COUNT] > 0), _mean(usual)
+        is_usual = np.abs(_mean(run) - was) < CLEAR_STANCE
+        is_usual |= (np.abs(_mean(news) - was) < CLEAR_STANCE) & (news[:, COUNT] > 0)
+        is_unknown = np.where(
+            usual[:, COUNT] > 0,
+            usual[:, COUNT] < _ENOUGH_TO_HAVE_A_SIDE,
+            run_hops > _OUTBURST * hops,
         )
-        long_silent = (before[..., 0] < 0.5) & (np.array(spans) * _SILENCE <= past.hops)
-        before[long_silent] = _SILENCE, 0, 0, 0
-        counts = np.maximum(before[..., 0], 0.5), np.maximum(recent[..., 0], 1)
-        was, now = before[..., 1] / counts[0], recent[..., 1] / counts[1]
-        turns: list[dict[int, Turn]] = [{} for _ in numbers]
-        for side, column in ((1, 2), (-1, 3)):
-            usual_share = (before[..., column].clip(0, counts[0]) + 0.5) / (counts[0] + 1)
-            share = recent[..., column] / counts[1]
-            # A sign test needs no guess at how scores are spread. A thin past limits its force.
-            force = np.minimum(recent[..., 0], counts[0] + 2) * (recent[..., 0] > 1)
-            is_sure = force * _divergence(share, usual_share) >= _EVIDENCE
-            for row, span in np.argwhere(is_sure & (before[..., 0] >= 0.5)).tolist():
-                if turn := _turn(side * was[row, span], side * now[row, span]):
-                    turns[row].setdefault(side, turn)
+        ends = (is_usual | is_unknown | is_newcomer)[:, np.newaxis]
+        return type(self)(usual + run * ends, run * ~ends, run_hops * ~ends[:, 0])
+
+    def are_sure(self) -> Bools:
+        """Mark the runs that chance does not explain, by a sign test, which fits any scoring."""
+        usual, rows = self.usual, np.flatnonzero(self.run[:, COUNT] > 1)
+        is_sure = np.zeros(len(usual), np.bool_)
+        if not len(rows):
+            return is_sure
+        sides = np.sign(np.trunc(_mean(usual) / CLEAR_STANCE)).astype(np.int64) + 1
+        known = usual[:, COUNT] >= _ENOUGH_TO_HAVE_A_SIDE
+        past, run = usual[rows], self.run[rows]
+        for column in (POSITIVE, NEGATIVE):
+            taken, spoken = (sums_by(sides[known], usual[known, c], 3) for c in (column, COUNT))
+            common = ((taken + 0.5) / (spoken + 1))[sides[rows]]
+            expected = (past[:, column] + _PRIOR * common) / (past[:, COUNT] + _PRIOR)
+            # A thin past limits the force of the evidence.
+            force = np.minimum(run[:, COUNT], past[:, COUNT] + 2)
+            is_sure[rows] |= (
+                force * _divergence(run[:, column] / run[:, COUNT], expected) >= _EVIDENCE
+            )
+        is_sure[rows] = np.where(past[:, COUNT] > 0, is_sure[rows], run[:, COUNT] >= 3)
+        return is_sure
+
+    def settled(self, marks: Bools) -> Self:
+        """Take these accounts' runs as their new usual."""
+        rows = marks[:, np.newaxis]
+        return type(self)(
+            np.where(rows, self.run, self.usual), self.run * ~rows, self.run_hops * ~marks
+        )
+
+    def turns(self, row: int) -> dict[int, Turn]:
+        """Return what a sure run means for the sides 1 and -1."""
+        turns = {}
+        for side in (1, -1):
+            was, now = (side * _mean(sums[[row]])[0] for sums in (self.usual, self.run))
+            if was < CLEAR_STANCE / 2 and now >= CLEAR_STANCE:
+                turns[side] = Turn.FLIPPED_TO if was <= -CLEAR_STANCE else Turn.TO
+            elif was >= CLEAR_STANCE and now < CLEAR_STANCE / 2:
+                turns[side] = Turn.AWAY
         return turns
 
-    def _of(self, numbers: Ints) -> tuple[Ints, Ints]:
-        """Return for these users' messages the place of each one's author, and its own."""
-        row_of = np.full(self.users + 1, -1)
-        row_of[numbers] = np.arange(len(numbers))
-        rows = row_of[self.author]
-        own = np.flatnonzero(rows >= 0)
-        return rows[own], own
 
-
-def _columns(stances: Floats) -> list[Floats | Bools]:
-    return [
-        np.ones(len(stances)),
-        stances,
-        stances >= CLEAR_STANCE / 2,
-        stances <= -CLEAR_STANCE / 2,
-    ]
+def _mean(sums: Floats) -> Floats:
+    means: Floats = sums[:, STANCE] / np.maximum(sums[:, COUNT], 1e-9)
+    return means
 
 
 def _divergence(share: Floats, usual: Floats) -> Floats:
@@ -120,9 +118,3 @@ def _divergence(share: Floats, usual: Floats) -> Floats:
     one, other = (seen * np.log(np.maximum(seen, 1e-9) / usual) for seen, usual in pairs)
     total: Floats = one + other
     return total
-
-
-def _turn(was: float, now: float) -> Turn | None:
-    if was < CLEAR_STANCE / 2 and now >= CLEAR_STANCE:
-        return Turn.FLIPPED_TO if was <= -CLEAR_STANCE else Turn.TO
-    return Turn.AWAY if was >= CLEAR_STANCE and now < CLEAR_STANCE / 2 else None

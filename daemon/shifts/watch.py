@@ -1,14 +1,15 @@
 """Follows every campaign's windows, and raises the shifts in the first selector's sets."""
 
 from collections.abc import Iterator, Sequence, Set
+from concurrent.futures import Future, ThreadPoolExecutor
 from weakref import WeakKeyDictionary
 
 from swaywatch.consumers.strings import Strings
 from swaywatch.daemon.chronicle import TOP, Chronicle, Standing
 from swaywatch.daemon.messages import SeedSet, Shift, ShiftType
 from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.shifts.levels import Gauge, Usual, memory_in_hops
-from swaywatch.daemon.shifts.rules import Case, Finding, patience_in_hops
+from swaywatch.daemon.shifts.habits import Gauge, Usual, memory_in_hops, patience_in_hops
+from swaywatch.daemon.shifts.rules import Case, Finding
 from swaywatch.daemon.shifts.wording import STANCES, shift_of
 from swaywatch.daemon.windows import windowing_for
 from swaywatch.selection.choices import Scenario
@@ -24,10 +25,17 @@ class Watch:
         self._selector = settings.selectors[0]
         self._chronicle = chronicle
         self._usual = {each.name: Usual(self._windowing) for each in settings.campaign}
-        self._gauges: WeakKeyDictionary[Snapshot, Gauge] = WeakKeyDictionary()
+        self._gauges: WeakKeyDictionary[Snapshot, Future[Gauge]] = WeakKeyDictionary()
+        self._last: Future[Gauge] | None = None
+        # Measures a window while CELF selects. All work on the usual levels goes through it.
+        self._thread = ThreadPoolExecutor(1, "watch")
+
+    def close(self) -> None:
+        self._thread.shutdown()
 
     def saved(self) -> Tree:
-        return {"campaigns": [usual.saved() for usual in self._usual.values()]}
+        saves = [self._thread.submit(usual.saved) for usual in self._usual.values()]
+        return {"campaigns": [each.result() for each in saves]}
 
     def restore(self, saved: Tree) -> None:
         for usual, own in zip(self._usual.values(), saved["campaigns"], strict=True):
@@ -35,30 +43,32 @@ class Watch:
 
     def forget(self, users: Set[str]) -> None:
         for usual in self._usual.values():
-            usual.forget(Strings.encoded(users).hashes())
+            self._thread.submit(usual.forget, Strings.encoded(users).hashes()).result()
 
     def observe(self, snapshot: Snapshot) -> None:
         """See each window, also those that an earlier run has published."""
-        self._gauges[snapshot] = self._usual[snapshot.campaign].advance(snapshot)
+        if self._last:  # No window piles up behind another, and no failure goes unseen.
+            self._last.result()
+        self._last = self._thread.submit(self._usual[snapshot.campaign].advance, snapshot)
+        self._gauges[snapshot] = self._last
 
     def shifts(self, snapshot: Snapshot, sets: Sequence[SeedSet]) -> list[Shift]:
         """Judge one selector's sets, before the chronicle has them."""
         if snapshot.warming_up or sets[0].selector != self._selector:
             return []
-        gauge, hops = self._gauges[snapshot], patience_in_hops(self._windowing)
+        gauge, hops = self._gauges[snapshot].result(), patience_in_hops(self._windowing)
         since = snapshot.end - hops * self._windowing.hop
         standings = [Standing.of(each) for each in sets]
         trails = [self._chronicle.trails.get(each.key, ()) for each in sets]
         lately = [each for trail in trails for each in trail[-hops:] if each.end >= since]
         users = list({user for each in (*standings, *lately) for user in each.places})
         accounts = gauge.accounts(users)
-        turns = dict(zip(users, gauge.turns(list(accounts.values())), strict=True))
 
         shifts: dict[str, Shift] = {}
         for seed_set, now, trail in zip(sets, standings, trails, strict=True):
             raised = self._chronicle.shifts.get(seed_set.key, ())
             side = _SIDES.get(seed_set.scenario, 1)
-            case = Case(self._windowing, side, now, trail, raised, accounts, turns)
+            case = Case(self._windowing, side, now, trail, raised, accounts)
             findings = [
                 *(case.findings() if gauge.is_lively else ()),
                 *_of_watched(seed_set, trail),

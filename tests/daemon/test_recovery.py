@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.events import event
+from tests.support.events import event, lines
 from tests.support.kafka import wait_until
 from tests.support.site import SMALL, chatter, replayed, whole
 
@@ -88,6 +88,42 @@ def test_offsets_lost_to_retention_are_refused_and_then_marked_as_warming_up(beg
     ]
 
 
+def test_a_partition_that_lost_everything_marks_the_backlog_as_warming_up(site):
+    site.cluster.create(site.events, 2)
+    site.cluster.spread(site.events, EVENTS[:1100])
+    site.run_to_end(*SMALL)
+    before = len(site.published())
+    site.cluster.spread(site.events, EVENTS[1100:])
+    site.cluster.truncate(site.events, 1000)
+    site.run_to_end(*SMALL, "--rebuild")
+    assert [json.loads(each)["warming_up"] for each in site.published()[before::3]] == [True] * 5
+
+
+def test_a_partial_set_that_compaction_left_alone_stands_for_the_whole_ones_before_it(site):
+    site.cluster.create(site.seeds, 1)  # Not compacted, so that records can be dropped at will.
+    site.feed("-", stdin=lines(EVENTS[:1100]))
+    site.run_to_end(*SMALL)
+    site.cluster.truncate(site.seeds, site.cluster.read(site.seeds)[-3].offset())
+    shutil.rmtree(site.folder)
+    site.feed("-", stdin=lines(EVENTS[1100:]))
+    site.run_to_end(*SMALL)
+    assert site.published()[3:] == replayed(EVENTS, *SMALL)[15:]
+
+
+def test_a_forget_that_still_waits_outlives_a_rebuild(site):
+    events = [event(n, "like", f"fan{n}", "gone77") for n in range(80)]
+    site.cluster.create(site.events, 1)
+    site.cluster.send(site.events, [*events[:41], event(41, "forget", "gone77")])
+    with site.daemon(*SMALL, "--grace", "5s") as daemon:
+        before = len(site.published(9))
+        assert daemon.stop() == 0
+    site.cluster.send(site.events, events[42:])
+    site.cluster.truncate(site.events, 45)
+    site.run_to_end(*SMALL, "--rebuild")
+    assert len(site.published()) > before
+    assert b"gone77" not in b"".join(site.published()[before:]) + site.stored_bytes()
+
+
 def test_new_campaigns_rebuild_the_windows(begun, tmp_path):
     config = tmp_path / "config.toml"
     config.write_text('[[campaign]]\nname = "tea"\nterms = "tea"\n[[campaign]]\nname = "default"')
@@ -98,7 +134,7 @@ def test_new_campaigns_rebuild_the_windows(begun, tmp_path):
     assert_complete(begun)
 
 
-def test_a_forgotten_account_is_in_no_file_and_no_later_message(site):
+def test_a_forgotten_account_is_in_no_file_and_no_later_message(site, tmp_path):
     gone, name = "did:plc:forget-me", "Their Handle"
 
     def about_them(seconds):
@@ -113,7 +149,11 @@ def test_a_forgotten_account_is_in_no_file_and_no_later_message(site):
         assert name.encode() not in site.stored_bytes()
         assert b"bystander" in site.stored_bytes()
 
-    site.selectors = ("--selectors", "celf,forecast")
+    config = tmp_path / "config.toml"
+    config.write_text(
+        f'[[campaign]]\nname = "c"\nwatch_accounts = "{name}"\nexclude_accounts = "@{gone}2"'
+    )
+    site.selectors = ("--selectors", "celf,forecast", "--config", config)
     site.cluster.create(site.events, 1)
     site.cluster.send(site.events, [*about_them(0), *about_them(12), *about_them(22)])
     site.run_to_end(*SMALL)

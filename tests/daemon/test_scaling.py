@@ -86,15 +86,20 @@ def test_records_enriched_twice_count_once_and_a_daemon_may_switch_modes(site, t
     refusal = site.run_to_end(*SMALL, "--enriched", *config(tmp_path, "tea"), status=1).stderr
     assert "did not have the present terms of the campaign tea" in refusal
 
+    site.cluster.send(site.events, EVENTS[-5:])
+    enrich_from(None)
+    enriched = f"{site.prefix}.enriched"
+    site.cluster.truncate(enriched, len(site.cluster.read(enriched)))
+    assert "no longer holds offsets" in site.run_to_end(*SMALL, "--enriched", status=1).stderr
+
 
 def test_two_daemons_share_the_campaigns_of_one_config(site, tmp_path):
     both = config(tmp_path, "tea", "coffee")
     expected = completed(replayed(EVENTS, *SMALL, *both))
     site.cluster.create(site.events, 2)
-    site.state = ()
     with (
         site.daemon(*BRISK, *both, "--only", "tea") as tea,
-        site.daemon(*BRISK, *both, "--only", "coffee") as coffee,
+        site.daemon(*BRISK, *both, "--only", "coffee", "--state", tmp_path / "other") as coffee,
     ):
         site.cluster.spread(site.events, [b"junk", *EVENTS])
         assert sorted(site.published(len(expected))) == sorted(expected)
@@ -110,7 +115,7 @@ def test_on_dask_with_a_worker_killed_at_work_the_sets_are_those_of_the_local_po
     address, dask = f"tcp://127.0.0.1:{port}", (sys.executable, "-m", "dask")
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     with ExitStack() as stack:
-        stack.enter_context(running(*dask, "scheduler", "--port", port, *local))
+        scheduler = stack.enter_context(running(*dask, "scheduler", "--port", port, *local))
         command = *dask, "worker", address, "--no-nanny", *local, "--local-directory", tmp_path
         workers = {name: stack.enter_context(running(*command, "--name", name)) for name in "ab"}
         client = stack.enter_context(Client(address, timeout=60))
@@ -124,3 +129,14 @@ def test_on_dask_with_a_worker_killed_at_work_the_sets_are_those_of_the_local_po
         workers[names[busy[0]]].kill()
         assert first + run.communicate(timeout=300)[0] == swaywatch(*replay).stdout
         assert run.returncode == 0
+
+        orphan = stack.enter_context(
+            running(
+                COMMAND, *replay, "--dask", address, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            )
+        )
+        orphan.stdout.read(1)
+        client.close()
+        scheduler.kill()
+        assert b"the Dask scheduler at" in orphan.communicate(timeout=120)[1].splitlines()[-1]
+        assert orphan.returncode == 1

@@ -13,14 +13,16 @@ from tests.support.planted import WITHIN_HOPS, messages_of, trial
 STEADY = {f"a{rank}": 120 // (rank + 1) + 5 for rank in range(14)}
 
 
-def shifts_of(rates_at, hops=40, said_at=lambda hop: {}, **options):
+def shifts_of(rates_at, hops=40, said_at=lambda hop: {}, copies=2, **options):
     """Run hops of 10 s, in which accounts draw about their rate of new fans."""
     chance, events = random.Random(1), []
     for hop in range(hops):
         for user, rate in rates_at(hop).items():
             fans = range(round(chance.gauss(rate, rate**0.5)))
             events += [event(10 * hop, "like", f"{user}-{hop}-{n}", user) for n in fans]
-        events += [event(10 * hop, "post", u, sentiment=s) for u, s in said_at(hop).items()] * 2
+        events += [
+            event(10 * hop, "post", u, sentiment=s) for u, s in said_at(hop).items()
+        ] * copies
     found = messages_of(columns(events), window="60s", hop="10s", **options)
     return found.shifts, [(each.end // 10**7 - T0 // 10 - 1, each.tag) for each in found.shifts]
 
@@ -62,6 +64,31 @@ def test_none_is_raised_for(rates_at):
 def test_one_viral_account_makes_nobody_else_seem_to_fall():
     _, found = shifts_of(lambda hop: STEADY | {"viral": 3000 * (hop >= 15)}, hops=22)
     assert found == [(15, "leader_changed/viral"), (15, "entered/viral")]
+
+
+def test_one_lasting_change_does_not_hide_the_next():
+    def rates_at(hop):
+        renamed = {f"b{user}" if hop >= 15 else user: rate for user, rate in STEADY.items()}
+        return renamed | ({"ba3": 400} if hop >= 35 else {})
+
+    _, found = shifts_of(rates_at)
+    assert (15, "reshuffle") in found
+    assert [tag for hop, tag in found if hop > 25] == ["leader_changed/ba3"]
+
+
+def test_attention_that_comes_post_by_post_is_no_shift():
+    chance = random.Random(2)
+    posts = [{u: chance.choice((0, 0, 1, 2)) for u in STEADY} for _ in range(70)]
+    assert shifts_of(lambda hop: {u: STEADY[u] * n for u, n in posts[hop].items()}, 70)[1] == []
+
+
+def test_a_flip_shows_in_two_messages_however_far_apart():
+    def said_at(hop):
+        rare = {"a1": -0.8 if hop >= 30 else 0.8} if hop % 7 == 0 else {}
+        return {"a2": 0.7, "a3": 0.6, **rare}
+
+    _, found = shifts_of(lambda _: STEADY, 50, said_at, copies=1, scenarios="any")
+    assert found == [(42, "opinion_flipped/a1")]
 
 
 def test_a_flip_is_reported_once_for_all_scenarios():

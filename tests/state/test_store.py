@@ -61,12 +61,12 @@ def test_a_stream_restored_at_any_points_goes_on_the_same_and_holds_no_forgotten
         stream.accept(Origin("test"), columns(events[start:end], CAMPAIGNS), 0.0)
         taken += stream.close_due()
         stream.erase_early()
-        saved = {"stream": stream.saved(), "forgotten": stream.forgotten.saved()}
+        saved = {"stream": stream.saved(), "forgotten": stream.erasures()}
         content = b"".join(flatten(saved)[1].values())
         assert not [user for user in erased if len(user) > 9 and user.encode() in content]
         saved, stream = through_bytes(saved), fresh()
         stream.restore(saved["stream"])
-        stream.forgotten.restore(saved["forgotten"])
+        stream.restore_erasures(saved["forgotten"])
     taken += stream.finish()
     assert list(map(seen, taken)) == list(map(seen, snapshots(events, SHAPE, CAMPAIGNS)))
 

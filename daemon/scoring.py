@@ -1,0 +1,37 @@
+"""Scores text on several cores, once there is enough of it."""
+
+from concurrent.futures import Future
+
+from swaywatch.consumers.sentiment import Shares, TextScorer, score_afresh
+from swaywatch.consumers.threads import CORES
+from swaywatch.daemon.workers import Worker, WorkerDiedError
+
+# Beyond this many, the one process that parses cannot keep them busy.
+_MOST_HELPERS = 3
+_WORTH_STARTING = 5000
+_WORTH_SENDING = 200
+
+
+class SharedScorer(TextScorer):
+    def __init__(self) -> None:
+        super().__init__()
+        self._texts_in_bulk = 0
+        self._helpers: list[tuple[Worker, Future[list[Shares]]]] = []
+
+    def _afresh(self, texts: list[str]) -> list[Shares]:
+        if len(texts) < _WORTH_SENDING:
+            return score_afresh(texts)
+        self._texts_in_bulk += len(texts)
+        if self._texts_in_bulk >= _WORTH_STARTING and not self._helpers:
+            workers = [Worker() for _ in range(min(CORES - 1, _MOST_HELPERS))]
+            self._helpers = [(each, each.submit(score_afresh, ["good"])) for each in workers]
+        ready = [worker for worker, started in self._helpers if started.done()]
+        step, shares = len(ready) + 1, list[Shares]([None] * len(texts))
+        answers = [each.submit(score_afresh, texts[at::step]) for at, each in enumerate(ready, 1)]
+        shares[::step] = score_afresh(texts[::step])
+        for at, answer in enumerate(answers, 1):
+            try:
+                shares[at::step] = answer.result()
+            except WorkerDiedError:
+                shares[at::step] = score_afresh(texts[at::step])
+        return shares
