@@ -65,5 +65,7 @@ def _time_all(cluster, folder, links):
 
 def _time(*command):
     began = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    subprocess.run(
+        command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, timeout=300
+    )
     return time.perf_counter() - began

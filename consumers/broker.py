@@ -188,6 +188,18 @@ class Admin:
         return {partition: answer.offset for partition, answer in answers.items()}
 
 
+def poll_as_member(consumer: KafkaConsumer) -> dict[TopicPartition, list[Any]]:
+    """Poll a consumer that is in a group.
+
+    If a change of metadata starts a rejoin that outlasts one poll, the client no longer sees a
+    need for it, and spins for good with no partitions. So the need is renewed until it is met.
+    """
+    if consumer._coordinator.rejoining:
+        consumer._coordinator.request_rejoin()
+    polled: dict[TopicPartition, list[Any]] = consumer.poll(POLL_MS)
+    return polled
+
+
 def marks_of(offsets: Offsets) -> dict[TopicPartition, OffsetAndMetadata]:
     return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
 

@@ -8,7 +8,8 @@ SCORED_CHARACTERS = 2000
 _STRAIGHTEN = {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "“": '"', "”": '"'}
 _CURLY = re.compile(f"[{''.join(_STRAIGHTEN)}]")
 # `@love` is no praise, and a link's words are not the author's.
-_LINK_OR_HANDLE = re.compile(r"https?://\S+|www\.\S+|@\w+(?:[.-]\w+)*")
+_HANDLE = re.compile(r"@\w+(?:[.-]\w+)*")
+_LINK_OR_HANDLE = re.compile(rf"https?://\S+|www\.\S+|{_HANDLE.pattern}")
 # Titles, other people's words and scare quotes.
 _QUOTED = re.compile(r'"[^"\n]*"')
 _WORD = re.compile(r"[^\W\d_]")
@@ -18,7 +19,8 @@ def clean(text: str) -> str:
     text = html.unescape(text[:SCORED_CHARACTERS])
     if not text.isascii():
         text = _CURLY.sub(lambda mark: _STRAIGHTEN[mark[0]], text)
-    text = _LINK_OR_HANDLE.sub(" ", text)
+    # A pattern with one fixed start is found several times faster.
+    text = (_LINK_OR_HANDLE if "http" in text or "www." in text else _HANDLE).sub(" ", text)
     if '"' in text:
         unquoted = _QUOTED.sub(" ; ", text)
         # A text that is all in quotes was only wrapped in them.

@@ -9,7 +9,7 @@ _UNMARKED = frozenset({"", "und", "zxx", "art", "qam", "qct", "qht", "qme", "qst
 _ENGLISH_TAGS = frozenset({"en", "eng", "english"})
 
 _ENGLISH = frozenset(
-    """the and to of you for it my this that with on at be have are not but we they from your
+    """the and to of you for it my this that with on at be have are not we they from your
     our just what how i is was about will can it's i'm don't""".split()
 )
 # Short, frequent words of German, French, Spanish, Portuguese, Italian, Dutch and Indonesian
@@ -34,7 +34,7 @@ def is_marked_foreign(lang: str | None) -> bool:
 
 def has_foreign_words(words: Set[str]) -> bool:
     """Judge lower-case words. Tags are often missing or wrong, and "die" is no threat in German."""
-    foreign = len(FOREIGN_WORDS & words)
+    foreign = len(FOREIGN_WORDS.intersection(words))
     return foreign >= 2 and foreign > len(_ENGLISH & words)
 
 

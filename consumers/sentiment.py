@@ -112,7 +112,7 @@ class _Rules:
                 _IDIOM.sub(lambda idiom: lexicon.IDIOMS[idiom[0].lower()], text)
             )
             present = set(lowered)
-        if has_foreign_words(present - {"but"}) or (
+        if has_foreign_words(present) or (
             not text.isascii()
             and is_in_another_script([t for t in lowered if t not in _CLAUSE_ENDS])
         ):
@@ -121,8 +121,12 @@ class _Rules:
             return None if present <= _CLAUSE_ENDS else (0.0, 0.0)
 
         words = len(lowered) - sum(map(lowered.count, present & _CLAUSE_ENDS))
-        praise = sum(valence for valence in valences if valence > 0)
-        blame = sum(-valence for valence in valences if valence < 0)
+        praise = blame = 0.0
+        for valence in valences:
+            if valence > 0:
+                praise += valence
+            else:
+                blame -= valence
         emphasis = self._vader._amplify_ep(text) if "!" in present else 0
         praise, blame = praise + emphasis * (praise > blame), blame + emphasis * (blame > praise)
         scale = math.sqrt((praise + blame) ** 2 + _DOUBT + _DOUBT_PER_WORD * words)
@@ -164,7 +168,7 @@ class _Rules:
             return 0.0
         valence: float = self._vader.lexicon[word]
         # VADER's rules are slow, and most words have nothing near them that a rule looks for.
-        if word in _IN_PHRASES or tokens[place].isupper() or not _MODIFIERS.isdisjoint(before):
+        if word in _IN_PHRASES or tokens[place].isupper() or not _MODIFIERS.isdisjoint(before[-3:]):
             clause = _Clause(tokens[start : place + 3], is_cap_diff=not text.isupper())
             [valence] = self._vader.sentiment_valence(0, clause, tokens[place], len(before), [])
         if valence > 0 and word in lexicon.ONLY_WHEN_DENIED:

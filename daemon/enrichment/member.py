@@ -8,7 +8,6 @@ from kafka import TopicPartition, errors
 
 from swaywatch.consumers.batch import Batch, Events, Origin, Rejection
 from swaywatch.consumers.broker import (
-    POLL_MS,
     TIMEOUT_S,
     Admin,
     Broker,
@@ -16,6 +15,7 @@ from swaywatch.consumers.broker import (
     abandon,
     confirm,
     marks_of,
+    poll_as_member,
 )
 from swaywatch.consumers.errors import SwaywatchError
 from swaywatch.consumers.event import MAX_RECORD_BYTES
@@ -59,12 +59,13 @@ class Member:
                 metadata_max_age_ms=_NOTICE_MS,
             )
             clients.callback(self._consumer.close, autocommit=False, timeout_ms=2000)
+            self._consumer.topics()  # Else it joins once before it knows the partitions.
             self._consumer.subscribe(list(topic_ids))
             self.close = clients.pop_all().close
 
     def step(self) -> bool:
         """Enrich what one poll gives. Return whether there was any."""
-        polled, sent, reached = self._consumer.poll(POLL_MS), [], {}
+        polled, sent, reached = poll_as_member(self._consumer), [], {}
         for raw in polled.keys() | self._consumer.assignment():
             records = polled.get(raw, [])
             # With no record, the position may still have passed markers and aborted records.

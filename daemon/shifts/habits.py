@@ -1,6 +1,6 @@
 """What one campaign's accounts usually draw and say, and how a window departs from that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import NamedTuple
@@ -144,8 +144,8 @@ class Usual:
     def forget(self, users: Hashes) -> None:
         self._habits = self._habits.where(~among(self._habits.key, users))
 
-    def advance(self, snapshot: Snapshot) -> Gauge:
-        """Measure a window and learn from it. A dead feed teaches nothing."""
+    def measure(self, snapshot: Snapshot) -> tuple[Gauge, Callable[[], None]]:
+        """Also return the learning from this window, which can wait until before the next."""
         draw, totals = Draw.of(snapshot, self._fresh_hops), self._totals
         audiences = snapshot.graph.audiences()
         habits, number = self._with_newcomers(snapshot, audiences)
@@ -164,6 +164,7 @@ class Usual:
         lately = levels.moves(fresh, levels.scale_of(fresh, *usual, noise) * habits.level, noise)
         matters = (level >= floor) & (audience >= _FEWEST_PEOPLE)
         voices, is_new = Voices(habits.said, habits.run, habits.run_hops), habits.level == 0
+        # A dead feed teaches nothing, and nor does a window that a restart shows again.
         if learns := draw.is_lively and snapshot.end > self._end:
             voices = voices.after(
                 news_of(snapshot, number, is_new), is_new, self._fade, totals.hops
@@ -181,11 +182,14 @@ class Usual:
             voices=voices,
             turned=voices.are_sure(),
         )
-        if learns:
-            self._end = snapshot.end
-            habits = self._with_unrest(habits, gauge, fresh, regulars, snapshot.warming_up)
-            self._learn(habits, gauge, scale, snapshot.warming_up)
-        return gauge
+
+        def learn() -> None:
+            if learns:
+                self._end = snapshot.end
+                restless = self._with_unrest(habits, gauge, fresh, regulars, snapshot.warming_up)
+                self._learn(restless, gauge, scale, snapshot.warming_up)
+
+        return gauge, learn
 
     def _with_newcomers(self, snapshot: Snapshot, audiences: Ints) -> tuple[_Habits, Ints]:
         """Return the habits with a row for each influencer, and the rows' numbers in the window."""

@@ -1,6 +1,6 @@
 """How much each account draws now, and whether that is far from what it usually does."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from swaywatch.consumers.arrays import Bools, Floats, Ints
 from swaywatch.consumers.kernels import kernel
 from swaywatch.state.influence import ACTION_PRIOR, worth_by_age
 from swaywatch.state.snapshot import Snapshot
+
+Count = TypeVar("Count", float, Floats)
 
 # An account has moved once it draws this many times, and this many deviations, from the expected.
 _RATIO = 1.5
@@ -45,22 +47,31 @@ def typical(values: Floats, sizes: Floats) -> float:
     return float(np.quantile(values, 0.5, weights=np.sqrt(sizes), method="inverted_cdf"))
 
 
-def deviations(drawn: Floats, expected: Floats, noise: Floats | float) -> Floats:
+def deviations(drawn: Count, expected: Count, noise: Count | float) -> Count:
     """Square roots give counts of any size the same spread. Bursts count as single, large acts."""
     offset = 3 / 8 * noise
-    result: Floats = 2 * (np.sqrt(drawn + offset) - np.sqrt(expected + offset)) / np.sqrt(noise)
+    result: Count = 2 * (np.sqrt(drawn + offset) - np.sqrt(expected + offset)) / np.sqrt(noise)
     return result
 
 
+_deviations = kernel(deviations)
+
+
+@kernel
 def moves(drawn: Floats, expected: Floats, noise: Floats) -> tuple[Bools, Bools]:
     """Mark the accounts that rose, and those that fell.
 
     Bursts pile up more often than their variance says, so for a rise their part counts twice.
     """
-    rose = (drawn >= _RATIO * expected) & (
-        deviations(drawn, expected, np.maximum(2 * noise - 1, noise)) >= _DEVIATIONS
-    )
-    fell = (expected >= _RATIO * drawn) & (deviations(drawn, expected, noise) <= -_DEVIATIONS)
+    rose, fell = np.zeros(len(drawn), np.bool_), np.zeros(len(drawn), np.bool_)
+    for row in range(len(drawn)):
+        own, usual = drawn[row], expected[row]
+        if abs(own - usual) < _DEVIATIONS * noise[row]:  # Too close, and most accounts are.
+            continue
+        if own >= _RATIO * usual:
+            rose[row] = _deviations(own, usual, max(2 * noise[row] - 1, noise[row])) >= _DEVIATIONS
+        elif usual >= _RATIO * own:
+            fell[row] = _deviations(own, usual, noise[row]) <= -_DEVIATIONS
     return rose, fell
 
 
@@ -74,8 +85,8 @@ def scale_of(drawn: Floats, usual: Floats, unheld: float, regulars: Ints, noise:
     scale = typical(drawn[regulars] / usual[regulars], usual[regulars])
     for _ in range(2):
         steady = ~np.logical_or(*moves(drawn, usual * scale, noise))
-        if (rest := usual[steady].sum() + unheld) > 0.05 * usual.sum():
-            scale = float(drawn[steady].sum() / rest)
+        if (rest := (usual * steady).sum() + unheld) > 0.05 * usual.sum():
+            scale = float((drawn * steady).sum() / rest)
     return scale
 
 

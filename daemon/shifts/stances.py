@@ -19,7 +19,7 @@ COUNT, STANCE, POSITIVE, NEGATIVE = range(COLUMNS)
 _EVIDENCE = 8.5
 # What other accounts of the same side say counts as so many of an account's own messages.
 _PRIOR = 10
-_ENOUGH_TO_HAVE_A_SIDE = 3
+_ENOUGH_TO_HAVE_A_SIDE = 2.5
 # An account that has never spoken turns by three messages in this share of the time so far.
 _OUTBURST = 1 / 8
 
@@ -62,7 +62,7 @@ class Voices:
         is_usual |= (np.abs(_mean(news) - was) < CLEAR_STANCE) & (news[:, COUNT] > 0)
         is_unknown = np.where(
             usual[:, COUNT] > 0,
-            usual[:, COUNT] < _ENOUGH_TO_HAVE_A_SIDE,
+            (usual[:, COUNT] < _ENOUGH_TO_HAVE_A_SIDE) & (self.run_hops == 0),
             run_hops > _OUTBURST * hops,
         )
         ends = (is_usual | is_unknown | is_newcomer)[:, np.newaxis]

@@ -26,7 +26,7 @@ class Watch:
         self._chronicle = chronicle
         self._usual = {each.name: Usual(self._windowing) for each in settings.campaign}
         self._gauges: WeakKeyDictionary[Snapshot, Future[Gauge]] = WeakKeyDictionary()
-        self._last: Future[Gauge] | None = None
+        self._learning: Future[None] | None = None
         # Measures a window while CELF selects. All work on the usual levels goes through it.
         self._thread = ThreadPoolExecutor(1, "watch")
 
@@ -47,10 +47,12 @@ class Watch:
 
     def observe(self, snapshot: Snapshot) -> None:
         """See each window, also those that an earlier run has published."""
-        if self._last:  # No window piles up behind another, and no failure goes unseen.
-            self._last.result()
-        self._last = self._thread.submit(self._usual[snapshot.campaign].advance, snapshot)
-        self._gauges[snapshot] = self._last
+        if self._learning:  # No window piles up behind another, and no failure goes unseen.
+            self._learning.result()
+        measuring = self._thread.submit(self._usual[snapshot.campaign].measure, snapshot)
+        # The learning holds the snapshot, so only the gauge may be kept under that weak key.
+        self._gauges[snapshot] = self._thread.submit(lambda: measuring.result()[0])
+        self._learning = self._thread.submit(lambda: measuring.result()[1]())
 
     def shifts(self, snapshot: Snapshot, sets: Sequence[SeedSet]) -> list[Shift]:
         """Judge one selector's sets, before the chronicle has them."""
