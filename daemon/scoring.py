@@ -1,6 +1,9 @@
 """Scores text on several cores, once there is enough of it."""
 
+import sys
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 
 from swaywatch.consumers.sentiment import Shares, TextScorer, score_afresh
 from swaywatch.consumers.threads import CORES
@@ -28,10 +31,22 @@ class SharedScorer(TextScorer):
         ready = [worker for worker, started in self._helpers if started.done()]
         step, shares = len(ready) + 1, list[Shares]([None] * len(texts))
         answers = [each.submit(score_afresh, texts[at::step]) for at, each in enumerate(ready, 1)]
-        shares[::step] = score_afresh(texts[::step])
+        with _quick_switches():
+            shares[::step] = score_afresh(texts[::step])
         for at, answer in enumerate(answers, 1):
             try:
                 shares[at::step] = answer.result()
             except WorkerDiedError:
                 shares[at::step] = score_afresh(texts[at::step])
         return shares
+
+
+@contextmanager
+def _quick_switches() -> Iterator[None]:
+    """The thread that hands a helper its texts would wait 5 ms for the GIL at each step."""
+    usual_s = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual_s)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
+from swaywatch.consumers.threads import in_threads
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.leaderboard import leaderboard
 from swaywatch.selection.options import SelectionOptions
@@ -30,10 +31,16 @@ class Selector(NamedTuple):
     """Its seeds depend on the windows before."""
 
 
-def _each_scenario(rank: Callable[[Network, Scene, SelectionOptions], Ranking]) -> Select:
+def _each_scenario(
+    rank: Callable[[Network, Scene, SelectionOptions], Ranking], in_parallel: bool = True
+) -> Select:
     def select(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
-        rankings = {each: rank(scene.network(each), scene, options) for each in scene.scenarios}
-        return Outcome(rankings, model)
+        rankings = in_threads(
+            lambda each: rank(scene.network(each), scene, options),
+            scene.scenarios,
+            rows=scene.graph.links * in_parallel,
+        )
+        return Outcome(dict(zip(scene.scenarios, rankings, strict=True)), model)
 
     return select
 
@@ -53,7 +60,9 @@ SELECTORS = {
     SelectorName.RBNEIM: Selector(_on_first_use("rbneim"), slow=True, learns=True),
     SelectorName.LS_CLIQUE: Selector(_on_first_use("ls_clique"), slow=True, learns=True),
     SelectorName.FORECAST: Selector(_on_first_use("forecast"), slow=True, learns=True),
-    SelectorName.RIS: Selector(_each_scenario(lambda network, _, o: ris(network, o)), slow=True),
+    SelectorName.RIS: Selector(
+        _each_scenario(lambda network, _, o: ris(network, o), in_parallel=False), slow=True
+    ),
     SelectorName.LEADERBOARD: Selector(
         _each_scenario(lambda network, _, o: leaderboard(network, o.k))
     ),

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from operator import call
 
 import numpy as np
 
 from swaywatch.consumers.arrays import Bools, Ints, among, starts_run
 from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.threads import in_threads
 from swaywatch.state import pairs
 from swaywatch.state.actions import Actions
 from swaywatch.state.activity import Activity
@@ -126,18 +128,28 @@ class Window:
             del self._events_by_pane[number]
 
     def _drop(self, actions: Bools, messages: Bools) -> None:
-        self._neighbours.remove(self._actions.link[actions], len(self.ids))
-        self._actions = self._actions.where(~actions)
-        self.messages = self.messages.where(~messages)
+        links = self._actions.link[actions]
+
+        def drop_rows() -> None:
+            self._actions = self._actions.where(~actions)
+            self.messages = self.messages.where(~messages)
+
+        self._side_by_side(drop_rows, lambda: self._neighbours.remove(links, len(self.ids)))
 
     def _add(self, pane: Pane) -> None:
         acts, said = pane.acts, pane.statements
         arrivals = self._renumber(Strings.concat([acts.influencer, acts.listener, said.author]))
         influencers, listeners, authors = np.split(arrivals, [len(acts), 2 * len(acts)])
         links = pairs.pair(influencers, listeners)
-        self._actions = self._actions.merged(Actions(links, acts.kind, acts.time, acts.event))
-        self.messages = self.messages.merged(Messages.of(said, authors))
-        self._neighbours.add(links, len(self.ids))
+
+        def add_rows() -> None:
+            self._actions = self._actions.merged(Actions(links, acts.kind, acts.time, acts.event))
+            self.messages = self.messages.merged(Messages.of(said, authors))
+
+        self._side_by_side(add_rows, lambda: self._neighbours.add(links, len(self.ids)))
+
+    def _side_by_side(self, *steps: Callable[[], None]) -> None:
+        in_threads(call, steps, rows=self.events)
 
     def _unfollow(self, pane: Pane) -> None:
         ends = Strings.concat([pane.unfollows.influencer, pane.unfollows.listener])

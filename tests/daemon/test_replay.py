@@ -7,11 +7,12 @@ from collections import Counter
 import pytest
 
 from swaywatch.daemon import story
+from swaywatch.daemon.scoring import SharedScorer
 from swaywatch.selection.choices import SelectorName
 from tests.support.accuracy import conference_lists
 from tests.support.command import serving, swaywatch
 from tests.support.data import USER_2018, USER_2019
-from tests.support.events import event, lines
+from tests.support.events import SCORER, event, lines
 from tests.support.site import SMALL, chatter, sets_among
 
 
@@ -152,3 +153,25 @@ def test_at_a_friendly_conference_scenarios_differ_and_detractors_are_rare(needs
     detractors, shared = conference_lists(needs(path))
     assert detractors < 1
     assert max(shared.values()) < 0.95
+
+
+def test_a_second_run_compiles_nothing():
+    """Numba says on standard output what it saves and loads."""
+    options = "replay", "-", *SMALL, "--selectors", "celf,ris,forecast,pagerank"
+    for _ in range(2):
+        said = swaywatch(*options, stdin=lines(chatter(35)), NUMBA_DEBUG_CACHE="1").stdout
+    assert b"data loaded" in said
+    assert b"data saved" not in said
+
+
+def test_scoring_on_several_cores_changes_no_score_even_if_a_helper_dies():
+    texts = [f"{word} kettle {n}" for n in range(2000) for word in ("good", "not good", "a")]
+    scorer, langs = SharedScorer(), [None] * len(texts)
+    scorer.score_all([text + "!" for text in texts], langs)
+    for _, started in scorer._helpers:
+        started.result()
+    assert scorer.score_all(texts, langs) == SCORER.score_all(texts, langs)
+    for worker, _ in scorer._helpers:
+        worker._running[0].kill()
+    texts = [text + "?" for text in texts]
+    assert scorer.score_all(texts, langs) == SCORER.score_all(texts, langs)

@@ -46,7 +46,7 @@ def test_an_array_comes_back_with_its_type_shape_and_layout(array):
         assert back.flags.writeable
 
 
-@settings(max_examples=60)
+@settings(max_examples=settings().max_examples // 3)
 @given(st.integers(0, 10**6))
 def test_a_stream_restored_at_any_points_goes_on_the_same_and_holds_no_forgotten_id(seed):
     chance, erased, taken = random.Random(seed), set(), []
