@@ -20,6 +20,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Hundreds of short processes and a few brokers start, and these spare them work that never pays.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+
 _numbers = count()
 
 

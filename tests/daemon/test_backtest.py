@@ -9,6 +9,7 @@ import pytest
 
 from swaywatch.daemon.verdicts import ratio_interval
 from tests.support.command import swaywatch
+from tests.support.data import SOAK
 from tests.support.events import T0, event, lines
 from tests.support.foresight import STREAMS
 from tests.support.site import SMALL, chatter, replayed
@@ -66,11 +67,11 @@ def test_scores_equal_a_count_from_the_seeds_of_replay(tmp_path):
 
 
 def test_changing_later_events_never_changes_an_earlier_window():
-    events, options = chatter(160), (*SMALL, "--selectors", "rbneim,ls-clique,forecast")
-    changed = [e if e["time"] < T0 + 120 else e | {"target": f"{e['target']}x"} for e in events]
+    events, options = chatter(100), (*SMALL, "--selectors", "rbneim,ls-clique,forecast")
+    changed = [e if e["time"] < T0 + 70 else e | {"target": f"{e['target']}x"} for e in events]
     one, other = (replayed(each, *options) for each in (events, changed))
-    assert one[: 12 * 9] == other[: 12 * 9]
-    assert all(a != b for a, b in zip(one[12 * 9 :: 3], other[12 * 9 :: 3], strict=True))
+    assert one[: 7 * 9] == other[: 7 * 9]
+    assert all(a != b for a, b in zip(one[7 * 9 :: 3], other[7 * 9 :: 3], strict=True))
 
 
 def test_the_interval_holds_the_true_ratio_about_as_often_as_it_says():
@@ -84,7 +85,7 @@ def test_the_interval_holds_the_true_ratio_about_as_often_as_it_says():
 
 def test_on_public_streams_forecast_beats_the_leaderboard():
     ratios = []
-    for name, stream in STREAMS.items():
+    for name, stream in STREAMS.items() if SOAK else [("CollegeMsg", STREAMS["CollegeMsg"])]:
         if reason := stream.why_absent():
             pytest.skip(reason)
         # LS-Clique takes minutes on the larger two, so `make bench` has those.

@@ -1,7 +1,6 @@
 """Kills, outages and rivals, against a real broker. `SOAK=1` gives them their full size."""
 
 import json
-import os
 import random
 import subprocess
 import threading
@@ -9,11 +8,12 @@ import time
 from collections import Counter
 
 from tests.support.command import COMMAND, swaywatch
+from tests.support.data import SOAK
 from tests.support.events import event, lines
 from tests.support.kafka import wait_until
 from tests.support.site import BRISK, SMALL, chatter, completed, replayed, sets_among, whole
 
-KILLS, OUTAGE_S = (50, 60) if os.environ.get("SOAK") else (4, 6)
+KILLS, OUTAGE_S = (50, 60) if SOAK else (4, 6)
 
 
 def sit_out(daemon):

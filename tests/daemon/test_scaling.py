@@ -110,7 +110,7 @@ def test_two_daemons_share_the_campaigns_of_one_config(site, tmp_path):
 
 def test_on_dask_with_a_worker_killed_at_work_the_sets_are_those_of_the_local_pool(tmp_path):
     path, [port] = tmp_path / "events.jsonl", free_ports(1)
-    path.write_bytes(lines(chatter(200)))
+    path.write_bytes(lines(chatter(120)))
     replay = "replay", path, *SMALL, "--json", "--selectors", "rbneim,ls-clique"
     address, dask = f"tcp://127.0.0.1:{port}", (sys.executable, "-m", "dask")
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

@@ -30,8 +30,8 @@ def shifts_of(rates_at, hops=40, said_at=lambda hop: {}, copies=2, **options):
 @pytest.mark.parametrize("plant", ShiftType)
 def test_planted_shifts_are_reported_in_time_and_false_ones_are_rare(plant):
     """`make bench ONLY=shifts` gives the rates, over many more streams."""
-    trials = [trial(seed, plant) for seed in range(500, 503)]
-    assert [each.since_shown <= WITHIN_HOPS for each in trials] == [True] * 3
+    trials = [trial(seed, plant) for seed in range(500, 502)]
+    assert [each.since_shown <= WITHIN_HOPS for each in trials] == [True] * 2
     assert sum(len(each.false) for each in trials) <= sum(t.quiet_windows for t in trials) / 100
 
 

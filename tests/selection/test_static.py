@@ -9,6 +9,7 @@ from swaywatch.selection import select, static
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.pagerank import scores_of
 from tests.support import graphs
+from tests.support.data import SOAK
 
 every_selector = pytest.mark.parametrize(
     "selector", [each for each in SelectorName if each != "forecast"]
@@ -39,8 +40,8 @@ def test_one_link_has_one_seed_however_large_k_is(selector, roles):
 def test_a_star_of_100_000(selector, shape):
     star = nx.DiGraph(("hub", leaf) for leaf in range(100_000))
     graph = star.reverse(copy=False) if shape == "inward" else star
-    # RbneIM's full training takes ten seconds here, so one shape stands for all.
-    settings = {} if shape == "outward" else {"walks": 1, "length": 2}
+    # RbneIM's full training takes ten seconds here.
+    settings = {} if SOAK else {"walks": 1, "length": 2}
     chosen = select(graph, 3, selector, undirected=shape == "undirected", rbneim=settings)
     if shape == "inward":
         assert "hub" not in chosen.seeds

@@ -5,6 +5,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("SWAYWATCH_DATA", ROOT.parent / "shared" / "data"))
+SOAK = bool(os.environ.get("SOAK"))
+"""Gives the longest tests their full size."""
 HIGGS = DATA / "streams" / "higgs-activity_time.txt.gz"
 COLLEGE_MSG = DATA / "streams" / "CollegeMsg.txt.gz"
 MATH_OVERFLOW = [DATA / "streams" / f"sx-mathoverflow-{n}.txt.gz" for n in ("a2q", "c2a", "c2q")]
