@@ -1,5 +1,7 @@
 """Compiles the kernels before the first real window needs them."""
 
+from contextlib import closing
+
 from swaywatch.consumers.memory import MemorySource
 from swaywatch.daemon import story
 from swaywatch.daemon.engine import Engine
@@ -17,10 +19,9 @@ def warm_up(settings: Settings) -> None:
             "window": story.WINDOW,
             "hop": story.WINDOW,
             "max_links": 10**6,
-            "selectors": quick,
+            "selectors": quick or Settings().selectors,
             "campaign": Settings().campaign,
         }
     )
-    Engine(small, Printer(as_json=False), Status()).run(
-        MemorySource(story.events(posts_per_hour=2))
-    )
+    with closing(Engine(small, Printer(as_json=False), Status())) as engine:
+        engine.run(MemorySource(story.events(posts_per_hour=2)))

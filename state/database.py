@@ -22,7 +22,7 @@ CREATE TABLE chunks (part TEXT, digest TEXT, data BLOB NOT NULL, PRIMARY KEY (pa
 CREATE TABLE parts (name TEXT PRIMARY KEY, root TEXT NOT NULL);
 CREATE TABLE chores (name TEXT PRIMARY KEY);
 CREATE TABLE history (
-    kind TEXT, key TEXT, end INTEGER, tag TEXT, message TEXT NOT NULL,
+    kind TEXT, key TEXT, end INTEGER, tag TEXT, message TEXT NOT NULL, digest TEXT NOT NULL,
     PRIMARY KEY (kind, key, end, tag)
 );
 COMMIT;

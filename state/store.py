@@ -74,7 +74,8 @@ class Store:
             raise DamageError(verdicts[0].splitlines()[-1])
 
     def add_results(self, results: Collection[Result], most_per_key: int) -> None:
-        self._database.executemany("REPLACE INTO history VALUES (?, ?, ?, ?, ?)", results)
+        rows = ((*each, digest_of(each.message.encode())) for each in results)
+        self._database.executemany("REPLACE INTO history VALUES (?, ?, ?, ?, ?, ?)", rows)
         self._database.executemany(
             """DELETE FROM history WHERE kind = ?1 AND key = ?2 AND end < (SELECT min(end) FROM (
                 SELECT DISTINCT end FROM history WHERE kind = ?1 AND key = ?2
@@ -87,27 +88,27 @@ class Store:
         return {(kind, key): end for kind, key, end in rows}
 
     def results(self, kind: str) -> list[str]:
-        return self._column("SELECT message FROM history WHERE kind = ? ORDER BY end, rowid", kind)
+        query = "SELECT message, digest FROM history WHERE kind = ? ORDER BY end, rowid"
+        return [_checked(*row) for row in self._database.execute(query, [kind])]
 
     def last_results(self, kind: str) -> list[str]:
-        query = "SELECT message, max(end) FROM history WHERE kind = ? GROUP BY key"
-        return [message for message, _ in self._database.execute(query, [kind])]
+        query = "SELECT message, digest, max(end) FROM history WHERE kind = ? GROUP BY key"
+        return [_checked(*row[:2]) for row in self._database.execute(query, [kind])]
 
     def rewrite_results(self, naming: Iterable[str], rewrite: Callable[[str], str | None]) -> None:
         """Change or drop the messages that hold one of these strings as a value."""
         self._database.execute("REPLACE INTO chores VALUES ('sweep')")
         rows = self._database.execute(
-            """SELECT rowid, message FROM history WHERE EXISTS (
+            """SELECT rowid, message, digest FROM history WHERE EXISTS (
                 SELECT 1 FROM json_tree(message) WHERE atom IN (SELECT value FROM json_each(?)))""",
             [json.dumps(list(naming))],
         )
-        for row, message in rows.fetchall():
-            if (text := rewrite(message)) is None:
+        for row, message, digest in rows.fetchall():
+            if (text := rewrite(_checked(message, digest))) is None:
                 self._database.execute("DELETE FROM history WHERE rowid = ?", [row])
             else:
-                self._database.execute(
-                    "UPDATE history SET message = ? WHERE rowid = ?", [text, row]
-                )
+                query = "UPDATE history SET message = ?, digest = ? WHERE rowid = ?"
+                self._database.execute(query, [text, digest_of(text.encode()), row])
 
     def sweep(self) -> None:
         """After a rewrite, even one that a crash followed, clear the file of all that is gone."""
@@ -118,6 +119,12 @@ class Store:
 
     def _column(self, query: str, *values: object) -> list[Any]:
         return [value for (value,) in self._database.execute(query, values)]
+
+
+def _checked(message: object, digest: str) -> str:
+    if not isinstance(message, str) or digest_of(message.encode()) != digest:
+        raise DamageError("a checksum of its history is wrong")
+    return message
 
 
 @contextmanager

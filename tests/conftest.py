@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.data import why_absent
+from tests.support.data import SOAK, why_absent
 from tests.support.kafka import running_broker
 from tests.support.programs import require
 from tests.support.site import Site
@@ -25,6 +25,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
 
 _numbers = count()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and os.environ.get("CI") == "true" and not SOAK:
+        pytest.skip("too long for CI; `make test` runs it")
 
 
 @pytest.fixture(scope="session")

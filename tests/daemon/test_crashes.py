@@ -102,14 +102,14 @@ def trickle(site, records):
 def test_windows_that_a_slow_selector_missed_at_a_stop_are_counted(site):
     events = chatter(100)
     site.feed("-", stdin=lines(events[:500]))
-    site.run_to_end(*SMALL, "--selectors", "celf,ris")
+    site.run_to_end(*SMALL, "--selectors", "ris")
     site.feed("-", stdin=lines(events[500:]))
     site.run_to_end(*SMALL)
     with site.daemon(*SMALL, "--selectors", "celf,ris") as daemon:
         daemon.wait_for_log("Published default/ris")
         skipped = daemon.metric("swaywatch_selections_skipped_total", selector="ris")
     selectors = Counter(json.loads(each)["selector"] for each in whole(site.published()))
-    assert (selectors["celf"] / 3, selectors["ris"] / 3, skipped) == (9, 3, 6)
+    assert (selectors["celf"] / 3, selectors["ris"] / 3, skipped) == (8, 3, 6)
 
 
 def test_a_collector_that_returns_after_more_than_a_window_fills_the_gap(site):

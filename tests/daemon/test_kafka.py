@@ -15,7 +15,7 @@ from tests.support.kafka import wait_until
 from tests.support.site import BRISK, SMALL, chatter, completed, replayed, sets_among, whole
 
 
-@pytest.mark.parametrize("source", ["generated", "useR!"])
+@pytest.mark.parametrize("source", ["generated", pytest.param("useR!", marks=pytest.mark.long)])
 def test_a_backlog_in_six_partitions_gives_the_messages_of_replay(site, source, needs, tmp_path):
     path, options = tmp_path / "events.jsonl", SMALL
     path.write_bytes(lines(chatter(600)))
@@ -103,6 +103,7 @@ def test_feed_sends_edge_lists_as_events_and_bad_lines_to_the_rejected_topic(sit
     assert (record, place["file"], place["line"]) == (b"oops", str(path), "2")
 
 
+@pytest.mark.long
 def test_a_later_run_repeats_nothing_and_completes_the_partial_window(site):
     events = chatter(100)
     site.feed("-", stdin=lines(events[:1100]))

@@ -24,6 +24,7 @@ def config(folder, *names):
     return "--config", path
 
 
+@pytest.mark.long
 def test_two_campaigns_in_one_daemon_give_the_sets_of_two_with_one_each(site, tmp_path):
     words = ["tea", "coffee", "tea or latte", "rain"]
     events = [each | {"text": words[n % 4]} for n, each in enumerate(chatter(60))]

@@ -82,7 +82,8 @@ def test_hostile_ids_handles_and_campaigns_stay_text_on_a_narrow_screen(browser)
         accounts = page.locator("#seeds .account")
         expect(accounts).to_have_count(len(HOSTILE))
         assert accounts.all_text_contents() == [HOSTILE[n - n % 2] for n in range(len(HOSTILE))]
-        expect(page.locator("#shifts li")).to_have_count(len(HOSTILE))
+        # All are watched but the one that starts with a space, which a config drops.
+        expect(page.locator("#shifts li")).to_have_count(len(HOSTILE) - 1)
         for number in range(len(HOSTILE)):
             accounts.nth(number).click()
             expect(page.locator("#explanation")).to_contain_text(f"Seed #{number + 1}:")

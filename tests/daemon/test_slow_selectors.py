@@ -71,6 +71,7 @@ def test_a_worker_killed_at_work_is_replaced_and_celf_loses_nothing(site):
         assert daemon.workers() != [worker]
 
 
+@pytest.mark.long
 def test_the_live_score_equals_that_of_backtest(site):
     site.selectors = ("--selectors", "celf", "-k", 3)
     scored = swaywatch("backtest", "-", *SMALL, *site.selectors, "--json", stdin=lines(EVENTS))

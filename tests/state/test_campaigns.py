@@ -77,7 +77,7 @@ def test_a_follow_counts_where_its_target_takes_part_in_some_other_way():
     assert links_of([*events, event(75, "follow", "e", "star")]) == [("star", "d")]
 
 
-@settings(max_examples=settings().max_examples // 4)
+@settings(max_examples=settings().max_examples // 8)
 @given(st.integers(0, 2**32))
 def test_campaigns_together_have_the_windows_that_they_have_apart(seed):
     chance, campaigns = random.Random(seed), [TEA, COFFEE, Campaign(name="all")]

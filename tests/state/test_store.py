@@ -104,6 +104,7 @@ def test_any_damage_is_reported_or_harmless(tmp_path):
     tree, chance = {"x": np.arange(20_000), "y": "text"}, random.Random(0)
     with opened(tmp_path, writing=True) as store, store.transaction(writing=True):
         store.save("part", tree)
+        store.add_results([Result("seeds", "key", 0, "", '{"user": "somebody"}')], 1)
     path = tmp_path / "state.db"
     sound, reports = path.read_bytes(), 0
     filled = [at for at, byte in enumerate(sound[:200_000]) if byte]
@@ -118,6 +119,13 @@ def test_any_damage_is_reported_or_harmless(tmp_path):
                 reports += 1
             assert path.read_bytes() == damaged
     assert reports > 300
+    path.write_bytes(sound.replace(b"somebody", b"somebudy"))
+    with (
+        pytest.raises(SwaywatchError, match="checksum of its history"),
+        opened(tmp_path, writing=False) as store,
+        store.transaction(),
+    ):
+        store.results("seeds")
 
 
 def test_reading_needs_a_store(tmp_path):
