@@ -6,6 +6,7 @@ from benchmarks import (
     embedding,
     hubs,
     ingest,
+    large,
     lookahead,
     memory,
     opinion,
@@ -36,13 +37,13 @@ ON_FILES = {
     "shifts": shifts.main,
     "scoring": scoring.main,
     "sliding": sliding.main,
+    "large": large.main,
 }
 ON_KAFKA = {
     "window": window.main,
     "ingest": ingest.main,
     "restart": restart.main,
     "memory": memory.main,
-    "large": window.ten_times,
     "routes": routes.main,
     "commands": commands.main,
     "sizing": sizing.main,

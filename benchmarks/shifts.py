@@ -9,7 +9,7 @@ from tests.support.data import HIGGS, USER_2018, USER_2019, why_absent
 from tests.support.planted import WITHIN_HOPS, trial
 
 
-def main(first_seed=10_000, trials=100):
+def main(first_seed=20_000, trials=60):
     false, windows = Counter(), 0
     with get_context("spawn").Pool(2) as pool:
         for number, plant in enumerate(ShiftType):

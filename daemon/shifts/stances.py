@@ -60,6 +60,8 @@ class Voices:
         run_hops, was = (self.run_hops + 1) * (run[:, COUNT] > 0), _mean(usual)
         is_usual = np.abs(_mean(run) - was) < CLEAR_STANCE
         is_usual |= (np.abs(_mean(news) - was) < CLEAR_STANCE) & (news[:, COUNT] > 0)
+        # Stronger or milder words on the same side are no turn, and would dilute one that follows.
+        is_usual |= (np.abs(was) >= CLEAR_STANCE) & (np.sign(was) * _mean(run) >= CLEAR_STANCE)
         is_unknown = np.where(
             usual[:, COUNT] > 0,
             (usual[:, COUNT] < _ENOUGH_TO_HAVE_A_SIDE) & (self.run_hops == 0),

@@ -11,6 +11,7 @@ from scipy.stats import mannwhitneyu
 from swaywatch.selection.choices import Scenario
 from tests.support.command import swaywatch
 from tests.support.events import SCORER
+from tests.support.site import sets_among
 
 
 def airline_tweets(path):
@@ -38,7 +39,7 @@ def conference_lists(path):
     """Return the detractors per window, and each scenario's share of the top ten advocates."""
     options = ("--window", "1d", "--hop", "6h", "--scenarios", ",".join(Scenario), "--json")
     lists = defaultdict(list)
-    for message in map(json.loads, swaywatch("replay", path, *options).stdout.splitlines()):
+    for message in map(json.loads, sets_among(swaywatch("replay", path, *options).stdout)):
         lists[message["scenario"]].append([seed["user"] for seed in message["seeds"]])
     shared = {
         other: mean(
