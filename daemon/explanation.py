@@ -127,8 +127,8 @@ def _listeners(user: int, links: Ints, snapshot: Snapshot) -> list[Listener]:
     people = zip(snapshot.ids.take(numbers).decode(), snapshot.names_of(numbers), strict=True)
     listeners = []
     for link, (id_, name) in zip(links.tolist(), people, strict=True):
-        [yes], [no] = masses.of_links(slice(link, link + 1))
-        rows = np.stack([yes, no, 1 - yes - no, reliabilities(yes, no)], axis=1).round(DECIMALS)
+        yes, no = masses.of_links(slice(link, link + 1))
+        rows = np.hstack([yes, no, 1 - yes - no, reliabilities(yes, no)]).round(DECIMALS)
         pair = pairs.pair(np.array([user]), snapshot.graph.listeners[[link]])
         indicators = [
             Indicator(name=label, influence=i, passivity=p, unknown=u, reliability=trust)

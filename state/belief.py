@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints
+from swaywatch.consumers.arrays import Floats
 from swaywatch.consumers.kernels import kernel
 
 Mass = TypeVar("Mass", float, Floats)
@@ -20,6 +20,7 @@ _FIFTH_ROOT_SERIES = tuple(
     math.prod((step - 0.2) / (step + 1) for step in range(power)) * 1.0
     for power in range(7, -1, -1)
 )
+_SERIES_REACH = 0.4
 
 
 def dempster(yes: Mass, no: Mass, other_yes: Mass, other_no: Mass) -> tuple[Mass, Mass]:
@@ -40,54 +41,74 @@ def jousselme(yes: float, no: float, other_yes: float, other_no: float) -> float
     return math.sqrt(((yes - other_yes) ** 2 + (no - other_no) ** 2) / 2)
 
 
-@kernel
-def reliability(mean_distance: float) -> float:
-    """Return how far to trust an indicator that is this far from the others (eq. 13, λ = 5)."""
-    doubt = mean_distance**5
-    if doubt > 0.01:
-        return math.pow(max(1.0 - doubt, 0.0), 0.2)
-    # The usual case. The binomial series is as exact here as `pow`, and several times faster.
-    total = 0.0
-    for coefficient in _FIFTH_ROOT_SERIES:
-        total = total * doubt + coefficient
-    return total
-
-
 def fuse(yes: Floats, no: Floats) -> Floats:
-    """Fuse each row's indicators, each discounted by its reliability, into a mass on `yes`."""
-    if yes.shape != no.shape or yes.ndim != 2:
-        raise ValueError(f"masses of shapes {yes.shape} and {no.shape} do not form one table")
-    fused = np.empty(len(yes))
-    _fuse(yes, no, fused, np.empty(yes.shape[1], np.int64), np.empty(yes.shape[1]))
-    return fused
+    """Fuse each link's indicators, each discounted by its reliability, into a mass on `yes`.
+
+    The tables have a row per indicator, so that the kernels work on several links at once.
+    """
+    trusts, fused = reliabilities(yes, no), np.zeros((2, yes.shape[1]))
+    for indicator in zip(yes, no, trusts, strict=True):
+        _combine(*indicator, *fused)
+    # Total conflict gives NaN, which fails this comparison too.
+    return np.where(fused[0] >= NEGLIGIBLE, fused[0].clip(max=1.0), 0.0)
 
 
 def reliabilities(yes: Floats, no: Floats) -> Floats:
-    """Return how far `fuse` trusts each of one row's indicators."""
-    trusts = np.ones(len(yes))
-    _fuse(yes[np.newaxis], no[np.newaxis], np.empty(1), np.empty(len(yes), np.int64), trusts)
+    """Return how far to trust each indicator. Those without any mass have no say in that."""
+    if yes.shape != no.shape or yes.ndim != 2:
+        raise ValueError(f"masses of shapes {yes.shape} and {no.shape} do not form one table")
+    distances = np.zeros(yes.shape)
+    _mean_distances(yes, no, np.full(yes.shape[1], -1.0), distances)
+    return reliability(distances.ravel()).reshape(yes.shape)
+
+
+def reliability(mean_distances: Floats) -> Floats:
+    """Return how far to trust indicators that are this far from the others (eq. 13, λ = 5)."""
+    trusts = np.empty_like(mean_distances)
+    _trust(mean_distances, trusts)
     return trusts
 
 
 @kernel
-def _fuse(yes: Floats, no: Floats, fused: Floats, informative: Ints, trusts: Floats) -> None:
-    for row in range(len(fused)):
-        count = 0
-        for column in range(yes.shape[1]):
-            if yes[row, column] > 0 or no[row, column] > 0:
-                informative[count] = column
-                count += 1
-        all_yes = all_no = 0.0
-        for index in range(count):
-            own_yes, own_no = yes[row, informative[index]], no[row, informative[index]]
-            if count == 1:
-                all_yes = own_yes
-                break
-            distance = 0.0
-            for other in range(count):
-                column = informative[other]
-                distance += jousselme(own_yes, own_no, yes[row, column], no[row, column])
-            trust = trusts[informative[index]] = reliability(distance / (count - 1))
-            all_yes, all_no = _dempster(all_yes, all_no, trust * own_yes, trust * own_no)
-        # Total conflict gives NaN, which fails this comparison too.
-        fused[row] = min(all_yes, 1.0) if all_yes >= NEGLIGIBLE else 0.0
+def _has_mass(yes: float, no: float) -> bool:
+    return (yes > 0) | (no > 0)
+
+
+@kernel
+def _mean_distances(yes: Floats, no: Floats, others: Floats, distances: Floats) -> None:
+    for one in range(len(yes)):
+        own_yes, own_no, own = yes[one], no[one], distances[one]
+        for link in range(len(others)):
+            others[link] += _has_mass(own_yes[link], own_no[link])
+        for other in range(one):
+            their_yes, their_no, their = yes[other], no[other], distances[other]
+            for link in range(len(others)):
+                masses = own_yes[link], own_no[link], their_yes[link], their_no[link]
+                apart = jousselme(*masses) * (_has_mass(*masses[:2]) & _has_mass(*masses[2:]))
+                own[link] += apart
+                their[link] += apart
+    for one in range(len(yes)):
+        own = distances[one]
+        for link in range(len(others)):
+            own[link] /= max(others[link], 1.0)
+
+
+@kernel
+def _trust(distances: Floats, trusts: Floats) -> None:
+    # For the usual, small doubt the binomial series is as exact as `pow`, and many times faster.
+    for place in range(len(trusts)):
+        doubt, total = distances[place] ** 5, 0.0
+        for coefficient in _FIFTH_ROOT_SERIES:
+            total = total * doubt + coefficient
+        trusts[place] = total
+    for place in range(len(trusts)):
+        if distances[place] > _SERIES_REACH:
+            trusts[place] = math.pow(max(1.0 - distances[place] ** 5, 0.0), 0.2)
+
+
+@kernel
+def _combine(yes: Floats, no: Floats, trusts: Floats, all_yes: Floats, all_no: Floats) -> None:
+    for link in range(len(yes)):
+        before, trust = (all_yes[link], all_no[link]), trusts[link]
+        after = _dempster(*before, trust * yes[link], trust * no[link])
+        all_yes[link], all_no[link] = after if _has_mass(yes[link], no[link]) else before

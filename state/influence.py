@@ -22,8 +22,8 @@ NEIGHBOUR_PRIOR = 16.0
 # Attention paid elsewhere is weaker evidence against a link than attention paid to it is for.
 PASSIVITY = 0.5
 # Links are fused a slice at a time, so that the table of masses stays in the cache.
-_LINKS_PER_SLICE = 16_384
-_LINKS_PER_THREAD = 4 * _LINKS_PER_SLICE
+_LINKS_PER_SLICE = 8192
+_LINKS_PER_THREAD = 8 * _LINKS_PER_SLICE
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Evidence:
     """Per link."""
     common: Int32s
     """Per link: common neighbours."""
-    link: Ints
-    """Per act, ascending: the index of its link."""
+    first_act: Ints
+    """Per link: where its acts start. One more entry ends the last."""
     kind: Bytes
     """Per act."""
     age: Ints
@@ -48,12 +48,12 @@ class Evidence:
     @classmethod
     def of(cls, activity: Activity, users: int, common: Int32s, standing: Ints | None) -> Self:
         actions, hop = activity.actions, activity.hop
-        opens_link = starts_run(actions.link)
+        first_act = np.flatnonzero(np.append(starts_run(actions.link), True))
         return cls(
             users,
-            listener=pairs.seconds(actions.link[opens_link]),
+            listener=pairs.seconds(actions.link[first_act[:-1]]),
             common=common,
-            link=np.cumsum(opens_link) - 1,
+            first_act=first_act,
             kind=actions.kind,
             age=(activity.end - 1 - actions.time) // hop,
             panes=(activity.end - activity.start) // hop,
@@ -64,7 +64,7 @@ class Evidence:
 class Masses(NamedTuple):
     names: list[str]
     of_links: Callable[[slice], tuple[Floats, Floats]]
-    """Gives m(I) and m(P) for a slice of the links: a row per link, a column per indicator."""
+    """Gives m(I) and m(P) for a slice of the links: a row per indicator, a column per link."""
 
 
 def masses_of(evidence: Evidence, measure: Measure) -> Masses:
@@ -92,21 +92,20 @@ def worth_by_age(panes: int) -> Floats:
 
 def _attention(evidence: Evidence) -> Masses:
     """Ask what share of the listener's recent attention went to the influencer."""
-    column, names = _columns(evidence)
+    row_of_kind, names = _indicators(evidence)
     standing, listener, common = evidence.standing, evidence.listener, evidence.common
-    kinds = len(names) - 1 - (standing is not None)
-    paid, paid_to_anyone = np.zeros((len(listener), kinds)), np.zeros((evidence.users, kinds))
-    acts = evidence.link, column, evidence.age, worth_by_age(evidence.panes)
-    _add_attention(*acts, listener, paid, paid_to_anyone)
-    common_into = sums_by(listener, common, evidence.users)
+    acts = evidence.first_act, evidence.kind, evidence.age
+    scales = row_of_kind, worth_by_age(evidence.panes)
+    # A listener's totals lie together, since links reach them in no order.
+    totals = np.zeros((evidence.users, len(names) - (standing is not None)))
+    _add_attention(*acts, *scales, listener, common, totals)
 
     def masses(links: slice) -> tuple[Floats, Floats]:
-        yes, no = np.zeros((2, len(paid[links]), len(names)))
-        _share_attention(
-            listener[links], paid[links], paid_to_anyone, common[links], common_into, yes, no
-        )
+        yes, no = np.zeros((2, len(names), len(listener[links])))
+        own = acts[0][links.start :], *acts[1:], *scales, listener[links], common[links]
+        _share_attention(*own, totals, yes, no)
         if standing is not None:
-            yes[:, -1] = (standing[links] > 0) / (standing[links] + ACTION_PRIOR)
+            yes[-1] = (standing[links] > 0) / (standing[links] + ACTION_PRIOR)
         return yes, no
 
     return Masses(names, masses)
@@ -114,60 +113,79 @@ def _attention(evidence: Evidence) -> Masses:
 
 @kernel
 def _add_attention(
-    link: Ints, column: Ints, age: Ints, worth: Floats, listener: Ints, paid: Floats, total: Floats
+    first_act: Ints,
+    kind: Bytes,
+    age: Ints,
+    row_of_kind: Ints,
+    worth: Floats,
+    listener: Ints,
+    common: Int32s,
+    totals: Floats,
 ) -> None:
-    for act in range(len(link)):
-        paid[link[act], column[act]] += worth[age[act]]
-        total[listener[link[act]], column[act]] += worth[age[act]]
+    for link in range(len(listener)):
+        totals[listener[link], totals.shape[1] - 1] += common[link]
+        for act in range(first_act[link], first_act[link + 1]):
+            totals[listener[link], row_of_kind[kind[act]]] += worth[age[act]]
 
 
 @kernel
 def _share_attention(
+    first_act: Ints,
+    kind: Bytes,
+    age: Ints,
+    row_of_kind: Ints,
+    worth: Floats,
     listener: Ints,
-    paid: Floats,
-    paid_to_anyone: Floats,
     common: Int32s,
-    common_into: Floats,
+    totals: Floats,
     yes: Floats,
     no: Floats,
 ) -> None:
-    kinds = paid.shape[1]
-    for row in range(len(listener)):
-        of_all_kinds = 0.0
-        for kind in range(kinds):
-            own, total = paid[row, kind], paid_to_anyone[listener[row], kind]
-            yes[row, kind] = own / (total + ACTION_PRIOR)
-            no[row, kind] = PASSIVITY * (total - own) / (total + ACTION_PRIOR)
-            of_all_kinds += own
-        share = common[row] / (common_into[listener[row]] + NEIGHBOUR_PRIOR)
-        yes[row, kinds] = min(1.0, of_all_kinds) * share
+    """First put each link's own attention into `yes`, and its listener's whole into `no`."""
+    kinds = totals.shape[1] - 1
+    for link in range(len(listener)):
+        for act in range(first_act[link], first_act[link + 1]):
+            yes[row_of_kind[kind[act]], link] += worth[age[act]]
+        for row in range(kinds + 1):
+            no[row, link] = totals[listener[link], row]
+    of_all_kinds, common_into = yes[kinds], no[kinds]
+    for row in range(kinds):
+        paid, paid_to_anyone = yes[row], no[row]
+        for link in range(len(listener)):
+            own, total = paid[link], paid_to_anyone[link]
+            of_all_kinds[link] += own
+            paid[link] = own / (total + ACTION_PRIOR)
+            paid_to_anyone[link] = PASSIVITY * (total - own) / (total + ACTION_PRIOR)
+    for link in range(len(listener)):
+        share = common[link] / (common_into[link] + NEIGHBOUR_PRIOR)
+        yes[kinds, link], no[kinds, link] = min(1.0, of_all_kinds[link]) * share, 0.0
 
 
 def _paper(evidence: Evidence) -> Masses:
     """Scale each plain count between its extremes over all links (eq. 7 and 8)."""
-    column, names = _columns(evidence)
-    shape = len(evidence.listener), int(column.max()) + 1
-    counts = sums_by(evidence.link * shape[1] + column, None, shape[0] * shape[1]).reshape(shape)
+    row_of_kind, names = _indicators(evidence)
+    kinds, links = row_of_kind[-1] + 1, len(evidence.listener)
+    link = np.repeat(np.arange(links), np.diff(evidence.first_act))
+    counts = sums_by(row_of_kind[evidence.kind] * links + link, None, kinds * links)
     follows = [] if evidence.standing is None else [np.sign(evidence.standing)]
-    named = zip(names, (*counts.T, evidence.common, *follows), strict=True)
+    named = zip(names, (*counts.reshape(kinds, links), evidence.common, *follows), strict=True)
     by_name = {name: values for name, values in named if values.min() < values.max()}
     varying = list(by_name.values())
     lows = np.array([values.min() for values in varying])
     spans = np.array([values.max() for values in varying]) - lows
 
     def masses(links: slice) -> tuple[Floats, Floats]:
-        table = np.empty((len(counts[links]), len(varying)))
-        for index, values in enumerate(varying):
-            table[:, index] = values[links]
-        yes = (table - lows) / spans
+        yes = np.empty((len(varying), len(evidence.listener[links])))
+        for row, values in enumerate(varying):
+            yes[row] = (values[links] - lows[row]) / spans[row]
         return yes, 1.0 - yes
 
     return Masses(list(by_name), masses)
 
 
-def _columns(evidence: Evidence) -> tuple[Ints, list[str]]:
-    """Give a column to each kind that occurs. Return each act's, and all indicators' names."""
+def _indicators(evidence: Evidence) -> tuple[Ints, list[str]]:
+    """Give a row to each kind that occurs. Return the row by kind, and all indicators' names."""
     occurs = np.array([(evidence.kind == kind).any() for kind in range(ACTION_KINDS)])
     names = [Kind(kind).name.lower() for kind in np.flatnonzero(occurs).tolist()]
     names += ["common neighbours", *["standing follow"] * (evidence.standing is not None)]
-    return (np.cumsum(occurs) - 1)[evidence.kind], names
+    return np.cumsum(occurs) - 1, names

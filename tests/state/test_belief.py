@@ -32,8 +32,8 @@ def test_opposed_certainties_are_a_distance_of_one_apart():
 
 
 def test_reliability_follows_equation_13_to_the_last_digits():
-    for distance in np.linspace(0, 1, 1001).tolist():
-        assert reliability(distance) == pytest.approx((1 - distance**5) ** 0.2, abs=1e-14)
+    distances = np.linspace(0, 1, 1001)
+    assert reliability(distances) == pytest.approx((1 - distances**5) ** 0.2, abs=1e-14)
 
 
 @pytest.mark.parametrize(
@@ -57,4 +57,4 @@ def test_fusion_equals_the_general_rule_on_sets(indicators):
 
 def fused(indicators):
     yes, no = np.array(indicators, float).T
-    return fuse(yes[None].copy(), no[None].copy())[0]
+    return fuse(yes[:, None].copy(), no[:, None].copy())[0]
