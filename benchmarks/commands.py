@@ -1,13 +1,12 @@
 """Each command as a whole process, on streams of three sizes."""
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
 from benchmarks import generated
+from benchmarks.report import time_command
 from tests.support.command import COMMAND
 
 _SIZES = (1000, 100_000, 1_000_000)
@@ -15,7 +14,8 @@ _SIZES = (1000, 100_000, 1_000_000)
 
 def main(cluster):
     helps = [
-        (_time(COMMAND, "--help"), _time(sys.executable, "-c", "import numpy")) for _ in range(9)
+        (time_command(COMMAND, "--help"), time_command(sys.executable, "-c", "import numpy"))
+        for _ in range(9)
     ]
     help_s, numpy_s = map(median, zip(*helps, strict=True))
     print(
@@ -60,12 +60,4 @@ def _time_all(cluster, folder, links):
         "export --state": ("export", *state),
         "export --state --to gexf": ("export", *state, "--to", "gexf"),
     }
-    return {name: _time(COMMAND, *arguments) for name, arguments in commands.items()}
-
-
-def _time(*command):
-    began = time.perf_counter()
-    subprocess.run(
-        command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, timeout=300
-    )
-    return time.perf_counter() - began
+    return {name: time_command(COMMAND, *arguments) for name, arguments in commands.items()}

@@ -1,10 +1,9 @@
 """One account with very many ties, at two sizes."""
 
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.report import time_command
 from tests.support.command import COMMAND
 from tests.support.hubs import SHAPES, hub_rows
 
@@ -27,6 +26,4 @@ def _time(folder, shape, size, selectors):
     path = folder / "links.txt"
     path.write_text("".join(hub_rows(shape, size)))
     command = [COMMAND, "replay", path, "--window", "2h", "--hop", "1h", "--selectors", selectors]
-    began = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - began
+    return time_command(*command)

@@ -1,4 +1,13 @@
-"""One line per comparison."""
+"""Timing, and one line per comparison."""
+
+import subprocess
+import time
+
+
+def time_command(*command):
+    began = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    return time.perf_counter() - began
 
 
 def compare(what, ours_s, peer, peer_s, goal):

@@ -118,4 +118,4 @@ def implausible(times: Ints, written: Ints | int, earliest: int = EARLIEST) -> B
 def why_implausible(time: int, written: int) -> str:
     if time < EARLIEST:
         return "time is before 1990"
-    return f"time is more than five minutes ahead of {format_time(written)}, the record's own time"
+    return f"time is more than five minutes ahead of the record's own time ({format_time(written)})"

@@ -12,8 +12,8 @@ from kafka.admin import ConfigResource, OffsetSpec
 from kafka.structs import OffsetAndMetadata
 
 from swaywatch.consumers.errors import BrokerError
-from swaywatch.consumers.event import MAX_RECORD_BYTES
 from swaywatch.consumers.security import Security, forget_failures
+from swaywatch.consumers.validation import MAX_RECORD_BYTES
 
 TIMEOUT_S = 10
 MAX_MESSAGE_BYTES = MAX_RECORD_BYTES + 2**20
@@ -186,6 +186,17 @@ class Admin:
     def _offsets(self, partitions: Iterable[TopicPartition], spec: int, isolation: str) -> Offsets:
         answers = self._client.list_partition_offsets(dict.fromkeys(partitions, spec), isolation)
         return {partition: answer.offset for partition, answer in answers.items()}
+
+
+def partitions_of(topics: Mapping[str, Topic]) -> list[TopicPartition]:
+    return [partition for topic in topics.values() for partition in topic.partitions]
+
+
+def check_same_topics(expected: Mapping[str, str], found: Mapping[str, Topic]) -> None:
+    """A consumer would read on in a new topic of the same name, so their ids are compared."""
+    for name, id_ in expected.items():
+        if name not in found or found[name].id != id_:
+            raise BrokerError(f"The topic {name} was deleted while it was being read.")
 
 
 def poll_as_member(consumer: KafkaConsumer) -> dict[TopicPartition, list[Any]]:

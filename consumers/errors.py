@@ -19,3 +19,9 @@ class FencedError(SwaywatchError):
     """Another daemon has taken over publishing."""
 
     exit_status = 3
+
+
+def quote(value: object) -> str:
+    """Show a user's value in a message: escaped, and cut short."""
+    text = repr(value.decode(errors="replace") if isinstance(value, bytes) else value)
+    return text if len(text) <= 60 else text[:57] + "..."

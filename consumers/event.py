@@ -1,10 +1,8 @@
 """The canonical event: the one definition of what a valid record is."""
 
 import re
-from collections.abc import Callable, Mapping
 from enum import IntEnum
-from itertools import takewhile
-from typing import Annotated, Any, Required, TypeVar
+from typing import Annotated, Required
 
 from pydantic import (
     AfterValidator,
@@ -12,24 +10,15 @@ from pydantic import (
     GetPydanticSchema,
     PlainValidator,
     StrictInt,
-    TypeAdapter,
-    ValidationError,
     WithJsonSchema,
 )
-from pydantic_core import ErrorDetails, core_schema, to_json
+from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
-from swaywatch.consumers.json_text import depth_of
-from swaywatch.consumers.times import NO_TIME, format_time, parse_time
+from swaywatch.consumers.times import parse_time
+from swaywatch.consumers.validation import MAX_ID_BYTES, parser_for
 
-MAX_RECORD_BYTES = 8 * 2**20
-MAX_DEPTH = 100
-MAX_ID_BYTES = 512
 MAX_MENTIONS = 1000
-
-TOO_LARGE = "the record is larger than 8 MiB"
-TOO_DEEP = f"the record is nested deeper than {MAX_DEPTH} levels"
-ID_TOO_LONG = f"is longer than {MAX_ID_BYTES} bytes"
 
 
 class Kind(IntEnum):
@@ -49,7 +38,7 @@ class Kind(IntEnum):
 
 
 ACTION_KINDS = Kind.FOLLOW + 1
-_KIND_NAMES = [kind.name.lower() for kind in Kind]
+KIND_NAMES = [kind.name.lower() for kind in Kind]
 _PLATFORM_WORDS = {
     Kind.REPOST: "retweet retweeted rt reposted reblog boost share shared reshare crosspost",
     Kind.REPLY: "re replied replies repliedto repliesto comment commented answer response",
@@ -64,7 +53,7 @@ _PLATFORM_WORDS = {
 _KIND_BY_WORD = {
     word: kind.value
     for kind in Kind
-    for word in (_KIND_NAMES[kind], *_PLATFORM_WORDS.get(kind, "").split())
+    for word in (KIND_NAMES[kind], *_PLATFORM_WORDS.get(kind, "").split())
 }
 
 
@@ -76,12 +65,12 @@ def parse_kind(value: object) -> int:
             or (kind := _KIND_BY_WORD.get(re.sub(r"[\s_-]", "", value.lower()))) is not None
         ):
             return kind
-    raise ValueError(f"is not one of {', '.join(_KIND_NAMES)}")
+    raise ValueError(f"is not one of {', '.join(KIND_NAMES)}")
 
 
 Time = Annotated[int, PlainValidator(parse_time, json_schema_input_type=str | float)]
 _KindWord = Annotated[
-    int, PlainValidator(parse_kind), WithJsonSchema({"type": "string", "enum": [*_KIND_NAMES]})
+    int, PlainValidator(parse_kind), WithJsonSchema({"type": "string", "enum": [*KIND_NAMES]})
 ]
 _Text = Annotated[bytes, Field(max_length=MAX_ID_BYTES)]
 _Digits = Annotated[
@@ -115,34 +104,7 @@ class Event(TypedDict, total=False):
     names: Annotated[dict[_Text, _Text | None], Field(max_length=2 * MAX_MENTIONS)] | None
 
 
-_ESCAPE = re.compile(
-    rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
-)
 _DELETE = Kind.DELETE.value
-_DUMPED = "id time kind actor target ref mentions text lang sentiment names".split()
-Record = TypeVar("Record")
-
-
-def parser_for(schema: type[Record]) -> Callable[[bytes], Record]:
-    """Return a function that validates one JSON record, or raises `ValueError` with the cause."""
-    validate: Callable[[bytes], Record] | None = None
-
-    def parse(record: bytes) -> Record:
-        nonlocal validate
-        if validate is None:  # Most runs meet only one of the schemas.
-            validate = TypeAdapter(schema).validator.validate_json
-        if len(record) > 2 * MAX_DEPTH:
-            _check_size(record)
-        try:
-            return validate(record)
-        except ValidationError as error:
-            if (mended := without_half_characters(record)) != record:
-                return parse(mended)
-            raise ValueError(_describe(error.errors(include_url=False)[0])) from None
-
-    return parse
-
-
 _parse_canonical = parser_for(Event)
 
 
@@ -166,21 +128,6 @@ def check_event(event: Event) -> str | None:
     return None if event.get("actor") else "actor is missing"
 
 
-def dump_event(event: Mapping[str, Any]) -> bytes:
-    """Write canonical JSON, without the fields that are empty. Ids hold their platform already."""
-    fields = {name: event.get(name) for name in _DUMPED}
-    time, names = fields["time"], fields["names"] or {}
-    fields["time"] = None if time is None or time == NO_TIME else format_time(int(time))
-    fields["kind"] = _KIND_NAMES[event["kind"]]
-    fields["names"] = {user: name for user, name in names.items() if user and name}
-    return to_json({name: value for name, value in fields.items() if value or value == 0})
-
-
-def without_half_characters(record: bytes) -> bytes:
-    """Mend text that a UTF-16 collector cut in the middle of an emoji."""
-    return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], record)
-
-
 def _qualify(event: Event, prefix: bytes) -> None:
     for field in ("actor", "target", "ref", "id"):
         if isinstance(value := event.get(field), bytes) and value:
@@ -189,44 +136,3 @@ def _qualify(event: Event, prefix: bytes) -> None:
         event["mentions"] = [prefix + user for user in mentions if user]
     if names := event.get("names"):
         event["names"] = {prefix + user: name for user, name in names.items()}
-
-
-def _check_size(record: bytes) -> None:
-    if len(record) > MAX_RECORD_BYTES:
-        raise ValueError(TOO_LARGE)
-    # Dropping a byte is several times quicker than counting it.
-    brackets = 2 * len(record) - len(record.replace(b"{", b"")) - len(record.replace(b"[", b""))
-    if brackets > MAX_DEPTH and depth_of(record) > MAX_DEPTH:
-        raise ValueError(TOO_DEEP)
-
-
-def quote(value: object) -> str:
-    """Show a user's value in a message: escaped, and cut short."""
-    text = repr(value.decode(errors="replace") if isinstance(value, bytes) else value)
-    return text if len(text) <= 60 else text[:57] + "..."
-
-
-def _describe(error: ErrorDetails) -> str:
-    problem, context = error["type"], error.get("ctx", {})
-    if problem == "json_invalid":
-        detail = str(context["error"]).replace("line 1 ", "")
-        return TOO_DEEP if "recursion limit" in detail else f"not valid JSON: {detail}"
-    if not error["loc"]:
-        return "not a JSON object"
-    # Past the field's own path come the names of union members, and users' keys.
-    path = takewhile(lambda part: str(part).isidentifier(), error["loc"])
-    field = "names" if error["loc"][0] == "names" else ".".join(map(str, path))
-    match problem:
-        case "missing":
-            return f"{field} is missing"
-        case "bytes_too_long":
-            return f"an id in {field} {ID_TOO_LONG}"
-        case "too_long":
-            return f"{field} has more than {context['max_length']:,} entries"
-        case "value_error":
-            complaint = str(context["error"])
-        case "bytes_type":
-            complaint = "is neither a string nor a whole number"
-        case _:
-            complaint = error["msg"].removeprefix("Input ")
-    return f"{field} {quote(error['input'])} {complaint}"

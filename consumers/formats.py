@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import quote
+from swaywatch.consumers.errors import UsageError, quote
 from swaywatch.consumers.readers.rows import COMMENT_MARKS
 from swaywatch.consumers.tables.header import Header, find_header, looks_delimited, no_header
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import MAX_RECORD_BYTES, TOO_LARGE
 from swaywatch.consumers.lines import Block, DamagedFileError, name_of, read_blocks
 from swaywatch.consumers.links import Links, id_of, links_of
 from swaywatch.consumers.readers.link_cells import BLANKS, LineError, cells_of
 from swaywatch.consumers.readers.link_header import Columns
 from swaywatch.consumers.readers.link_list import links_in, read_link_list
+from swaywatch.consumers.validation import MAX_RECORD_BYTES, TOO_LARGE
 
 _MATRIX_MARKET = re.compile(rb"(?i)\s*%+\s*MatrixMarket([^\n]*)")
 _GRAPHML = re.compile(rb"\s*<(\?xml|graphml|!--)")

@@ -7,9 +7,8 @@ import numpy as np
 from kafka import TopicPartition
 
 from swaywatch.consumers.batch import Batch, Origin
-from swaywatch.consumers.broker import Broker, Offsets
+from swaywatch.consumers.broker import Broker, Offsets, check_same_topics
 from swaywatch.consumers.cursor import Cursor
-from swaywatch.consumers.errors import BrokerError
 from swaywatch.consumers.probe import Probe, Reading
 from swaywatch.consumers.readers.json_records import JsonReader
 from swaywatch.consumers.source import Poll
@@ -84,9 +83,7 @@ class KafkaSource:
         return Poll(partitions, batches, drained, reading.asked_at_s, reading.up_since_s)
 
     def _follow_changes(self, reading: Reading) -> None:
-        for name, topic_id in self._topic_ids.items():
-            if reading.topic_ids.get(name) != topic_id:
-                raise BrokerError(f"The topic {name} was deleted while it was being read.")
+        check_same_topics(self._topic_ids, reading.topics)
         added = reading.ends.keys() - self._fetcher.positions.keys()
         if added and self._ends is None:
             self._fetcher.add(dict.fromkeys(added, 0))

@@ -12,7 +12,7 @@ from typing import cast
 from xopen import xopen
 
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import MAX_RECORD_BYTES
+from swaywatch.consumers.validation import MAX_RECORD_BYTES
 
 STANDARD_INPUT = "-"
 BLOCK_BYTES = 2**20

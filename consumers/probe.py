@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from kafka.errors import KafkaError
 
-from swaywatch.consumers.broker import Admin, Broker, Offsets, describe
+from swaywatch.consumers.broker import Admin, Broker, Offsets, Topic, describe, partitions_of
 from swaywatch.consumers.errors import BrokerError
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class Reading:
     """The end of the last outage."""
     ends: Offsets
     """Past open transactions too: a partition that has one is not read to its end."""
-    topic_ids: dict[str, str]
+    topics: dict[str, Topic]
 
 
 class Probe:
@@ -86,10 +86,9 @@ class Probe:
     def _ask(self, admin: Admin) -> None:
         asked_at_s = time.monotonic()
         topics = admin.topics(self._topics)
-        partitions = [partition for topic in topics.values() for partition in topic.partitions]
-        ids = {name: topic.id for name, topic in topics.items()}
+        partitions = partitions_of(topics)
         ends = admin.end_offsets(partitions, committed=False)
         if not self.broker_up:
             self._up_since_s = time.monotonic()
-        self.latest = Reading(asked_at_s, self._up_since_s, ends, ids)
+        self.latest = Reading(asked_at_s, self._up_since_s, ends, topics)
         self._answered_at_s = time.monotonic()

@@ -65,9 +65,6 @@ class TextScorer:
     def __init__(self) -> None:
         self._cache: dict[str | None, Shares] = {None: None}
 
-    def __call__(self, text: str, lang: str | None = None) -> Shares:
-        return self.score_all([text], [lang])[0]
-
     def score_all(self, texts: Sequence[str], langs: Sequence[str | None]) -> list[Shares]:
         foreign = {lang for lang in set(langs) if is_marked_foreign(lang)}
         wanted = [

@@ -10,10 +10,11 @@ import numpy as np
 from swaywatch.consumers.arrays import Hashes, Int32s, Ints
 from swaywatch.consumers.batch import UNSCORED, WHOLE_SHARE, Events, implausible, why_implausible
 from swaywatch.consumers.campaigns import Matcher
-from swaywatch.consumers.event import ID_TOO_LONG, MAX_ID_BYTES, MAX_RECORD_BYTES, dump_event
 from swaywatch.consumers.hashtags import topics_of
+from swaywatch.consumers.passing import dump_events
 from swaywatch.consumers.strings import Strings, pack
 from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.validation import ID_TOO_LONG, MAX_ID_BYTES, MAX_RECORD_BYTES
 
 Fields = Mapping[str, Any]
 """Under each key of `Event` that occurs, a sequence with a value for every event."""
@@ -36,6 +37,8 @@ class Tabulator:
     campaigns: Matcher = field(default_factory=Matcher)
     passing_limit: int = MAX_RECORD_BYTES
     """The largest record that can be passed on."""
+    verbatim: bool = True
+    """Whether a record that is canonical already is passed on as it was written."""
 
     def events(
         self, fields: Fields, written: Ints, originals: Sequence[bytes | None] = ()
@@ -74,10 +77,7 @@ class Tabulator:
         if "names" in fields:
             columns["names"] = Strings.of(list(map(_pack_names, fields["names"])))
         if self.scorer is None:
-            rows = zip(originals or [None] * count, zip(*fields.values(), strict=True), strict=True)
-            columns["record"] = Strings.of(
-                [raw or dump_event(dict(zip(fields, row, strict=True))) for raw, row in rows]
-            )
+            columns["record"] = Strings.of(_records(fields, originals if self.verbatim else ()))
         elif "text" in fields or "sentiment" in fields:
             columns["positive"], columns["negative"] = _opinions(fields, self.scorer)
         if "text" in fields:
@@ -93,6 +93,13 @@ class Tabulator:
             ref=strings("ref").hashes(),
             **columns,
         )
+
+
+def _records(fields: Fields, originals: Sequence[bytes | None]) -> Sequence[bytes]:
+    if originals and len(kept := list(filter(None, originals))) == len(originals):
+        return kept
+    dumped = dump_events(fields)
+    return [raw or own for raw, own in zip(originals or dumped, dumped, strict=True)]
 
 
 def _bits_of(texts: Sequence[str | None], bits: Callable[[str], int], needs: str = "") -> Hashes:

@@ -6,7 +6,8 @@ from pathlib import Path
 from swaywatch.consumers.broker import Broker
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.security import Login, Security, tls_context
-from swaywatch.daemon.settings import Settings, flag
+from swaywatch.daemon.config import flag
+from swaywatch.daemon.settings import Settings
 
 
 def broker_for(settings: Settings) -> Broker:

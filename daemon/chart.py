@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from swaywatch.daemon.messages import Verdict
+from swaywatch.daemon.reports import Verdict
 from swaywatch.selection.choices import SelectorName
 
 _COLOURS = {name.value: f"C{number}" for number, name in enumerate(SelectorName)}

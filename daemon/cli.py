@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from swaywatch.consumers.errors import SwaywatchError
-from swaywatch.daemon.settings import FILE_ONLY, OPTIONS, flag, load_settings
+from swaywatch.daemon.config import FILE_ONLY, OPTIONS, flag, load_settings
 from swaywatch.daemon.terminal import printable, start_logging
 
 _WINDOW = ("window", "hop", "post_memory", "max_links", "follows", "campaign", "only")

@@ -35,6 +35,9 @@ class Sink(Protocol):
     def reject(self, rejections: Sequence[Rejection]) -> None:
         """Keep the records that could not be read."""
 
+    def forget(self, users: set[str]) -> None:
+        """Leave these accounts out of what is held for later output."""
+
 
 class Engine:
     def __init__(
@@ -175,6 +178,7 @@ class Engine:
         self._scheduler.forget(users)
         self._watch.forget(users)
         self._status.forget(users)
+        self._sink.forget(users)
         if self._keeper:
             self._keeper.forget(users)
 

@@ -45,7 +45,7 @@ class Cover(BaseModel):
     shared: int
 
 
-class Verdict(BaseModel):
+class SetReason(BaseModel):
     selector: str
     scenario: str
     rank: int | None
@@ -64,7 +64,7 @@ class Explanation(BaseModel):
     actions: dict[str, int]
     messages: int
     opinion: Opinion | None
-    sets: list[Verdict]
+    sets: list[SetReason]
     listeners: list[Listener]
     """The most swayed."""
 
@@ -93,7 +93,7 @@ def explain(
             opinions.positive[user], opinions.negative[user], opinions.messages[user]
         ),
         sets=[
-            _verdict(user, listens, snapshot, each)
+            _set_reason(user, listens, snapshot, each)
             for each in sets
             if each.campaign == snapshot.campaign
         ],
@@ -147,7 +147,7 @@ def _listeners(user: int, links: Ints, snapshot: Snapshot) -> list[Listener]:
     return listeners
 
 
-def _verdict(user: int, listens: Bools, snapshot: Snapshot, seed_set: SeedSet) -> Verdict:
+def _set_reason(user: int, listens: Bools, snapshot: Snapshot, seed_set: SeedSet) -> SetReason:
     covers, covered, own = [], np.zeros_like(listens), None
     for seed in seed_set.seeds:
         if (number := snapshot.number_of(seed.user)) == user:
@@ -161,7 +161,7 @@ def _verdict(user: int, listens: Bools, snapshot: Snapshot, seed_set: SeedSet) -
                     Cover(rank=seed.rank, user=seed.user, name=seed.name, shared=len(shared))
                 )
     covers.sort(key=lambda each: -each.shared)
-    return Verdict(
+    return SetReason(
         selector=seed_set.selector,
         scenario=seed_set.scenario,
         rank=own.rank if own else None,

@@ -4,10 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import Kind
 from swaywatch.daemon.inputs import standing_follows
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.offline import load_files, run_offline
@@ -37,6 +34,7 @@ def findings_of(settings: Settings, files: Sequence[str]) -> Findings:
 class _Recorder:
     def __init__(self) -> None:
         self.messages: list[str] = []
+        self.erased: set[str] = set()
 
     def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
         self.messages += (each.model_dump_json() for each in sets)
@@ -44,13 +42,17 @@ class _Recorder:
     def reject(self, rejections: object) -> None:
         """Their file keeps them."""
 
+    def forget(self, users: set[str]) -> None:
+        self.erased |= users
+
 
 def _from_files(settings: Settings, files: Sequence[str]) -> Findings:
     status, recorder = Status(), _Recorder()
     events, settings = load_files(files, settings, status)
     run_offline(events, settings, status, recorder)
-    erased = set(events.actor.take(np.flatnonzero(events.kind == Kind.FORGET)).decode())
-    history = (SeedSet.model_validate_json(each).without(erased) for each in recorder.messages)
+    history = (
+        SeedSet.model_validate_json(each).without(recorder.erased) for each in recorder.messages
+    )
     return Findings(list(status.snapshots.values()), list(status.latest.values()), history)
 
 
@@ -69,8 +71,9 @@ def _from_store(folder: Path, only: list[str] | None) -> Findings:
     keys, names = chosen.set_keys(), [each.name for each in chosen.campaign]
     latest = [each for each in map(SeedSet.model_validate_json, last) if each.key in keys]
     latest.sort(key=lambda each: keys.index(each.key))
-    ended = any(each.partial for each in latest)  # The last run had --until-end.
-    snapshots = list(stream.close_partial()) if ended else stream.current()
+    # A run with --until-end leaves partial sets, which a later run overtakes one by one.
+    newest = max(latest, key=lambda each: (each.end, not each.partial), default=None)
+    snapshots = list(stream.close_partial()) if newest and newest.partial else stream.current()
     history = map(SeedSet.model_validate_json, messages)
     return Findings(
         [

@@ -4,10 +4,11 @@ import logging
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 from kafka.errors import RetriableError
 
-from swaywatch.consumers.broker import Admin, Offsets, Topic
+from swaywatch.consumers.broker import Admin, Offsets, Topic, partitions_of
 from swaywatch.consumers.campaigns import Matcher
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.readers.json_records import JSON_FORMATS, JsonReader
@@ -26,6 +27,12 @@ class Input:
     firsts: Offsets
     ends: Offsets
 
+    @classmethod
+    def of(cls, admin: Admin, topics: Mapping[str, Topic]) -> Self:
+        partitions = partitions_of(topics)
+        firsts = admin.first_offsets(partitions)
+        return cls(topics, firsts, admin.end_offsets(partitions, committed=True))
+
     @property
     def ids(self) -> dict[str, str]:
         return {name: topic.id for name, topic in self.topics.items()}
@@ -43,15 +50,6 @@ def record_reader(settings: Settings, scorer: TextScorer) -> JsonReader:
             f"Topics hold JSON records, not {settings.format}: `feed` converts such files."
         )
     return JsonReader(Tabulator(scorer, Matcher(settings.campaign)), settings.format)
-
-
-def measure(admin: Admin, topics: dict[str, Topic]) -> Input:
-    partitions = [partition for topic in topics.values() for partition in topic.partitions]
-    return Input(
-        topics,
-        admin.first_offsets(partitions),
-        admin.end_offsets(partitions, committed=True),
-    )
 
 
 def existing_inputs(admin: Admin, settings: Settings) -> dict[str, Topic]:

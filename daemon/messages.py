@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from swaywatch.consumers.times import parse_time
+from swaywatch.selection.choices import key_of
 
 _time_of = lru_cache(4096)(parse_time)
 
@@ -16,28 +17,28 @@ Omissible = Annotated[Value | None, Field(exclude_if=lambda value: value is None
 """A field that is left out where it does not apply."""
 
 
-class _Part(BaseModel):
+class Part(BaseModel):
     model_config = ConfigDict(frozen=True, serialize_by_alias=True)
 
 
-class Span(_Part):
+class Span(Part):
     start: str
     end: str
 
 
-class GraphSize(_Part):
+class GraphSize(Part):
     users: int
     links: int
     events: int
 
 
-class Opinion(_Part):
+class Opinion(Part):
     positive: float
     negative: float
     unknown: float
 
 
-class Seed(_Part):
+class Seed(Part):
     rank: int
     user: str
     name: str | None
@@ -49,13 +50,13 @@ class Seed(_Part):
     watched: Omissible[bool] = None
 
 
-class Change(_Part):
+class Change(Part):
     entered: list[str]
     exited: list[str]
     overlap: float
 
 
-class _Message(_Part):
+class _Message(Part):
     kind: ClassVar[str]
     """Ends the name of its topic."""
 
@@ -156,55 +157,3 @@ _ANY_MESSAGE: TypeAdapter[Message] = TypeAdapter(
 
 def message_from(text: str | bytes) -> Message:
     return _ANY_MESSAGE.validate_json(text)
-
-
-class Simulated(_Part):
-    model: str
-    runs: int
-    mean: float
-    error: float
-
-
-class Seconds(_Part):
-    load: float
-    select: float
-
-
-class StaticSeeds(_Part):
-    """What `select` prints for each selector."""
-
-    selector: str
-    graph: GraphSize
-    spread: float
-    guarantee: Omissible[float] = None
-    simulated: Omissible[Simulated] = None
-    seeds: list[Seed]
-    seconds: Seconds
-
-
-class WindowScore(_Part):
-    end: str
-    reached: int
-    leaderboard: int
-    hindsight: int
-
-
-class Verdict(_Part):
-    """What `backtest` prints for each selector."""
-
-    campaign: str
-    scenario: str
-    selector: str
-    windows: int
-    reached: int
-    leaderboard: int
-    hindsight: int
-    ratio: float | None
-    interval: tuple[float, float] | None
-    of_hindsight: float | None
-    turnover: float | None
-    by_window: list[WindowScore]
-
-
-def key_of(campaign: str, selector: str, scenario: str) -> str:
-    return f"{campaign}/{selector}/{scenario}"

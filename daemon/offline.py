@@ -12,10 +12,10 @@ from swaywatch.daemon.engine import Engine, Sink
 from swaywatch.daemon.inputs import load, reader_for, standing_follows
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.scores import Scorekeeper
-from swaywatch.daemon.scoring import SharedScorer
 from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.shared_scorer import SharedScorer
 from swaywatch.daemon.status import Status
-from swaywatch.daemon.terminal import progress
+from swaywatch.daemon.terminal import print_json, progress
 from swaywatch.daemon.windows import fitted_to, flags_of, windowing_for
 from swaywatch.selection.choices import Scenario
 
@@ -38,8 +38,11 @@ class Printer:
                 self.busiest[each.key] = each
         self.shifts += shifts
         if self.as_json:
-            lines = (f"{each.model_dump_json()}\n".encode() for each in (*sets, *shifts))
-            sys.stdout.buffer.writelines(lines)
+            print_json([*sets, *shifts])
+
+    def forget(self, users: set[str]) -> None:
+        self.busiest = {key: each.without(users) for key, each in self.busiest.items()}
+        self.shifts = [each for each in self.shifts if each.without(users)]
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
         """Their file keeps them."""

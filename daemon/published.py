@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from swaywatch.consumers.batch import Rejection
-from swaywatch.consumers.broker import Broker, Offsets
+from swaywatch.consumers.broker import Broker, Offsets, partitions_of
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.times import NO_TIME, format_duration, parse_time
 from swaywatch.daemon.chronicle import RECENT
@@ -55,9 +55,7 @@ class Published:
     def catch_up(self, wait: bool) -> None:
         """Read what is new. An open transaction hides all after its start, unless we `wait`."""
         with closing(self._broker.admin()) as admin, self._broker.failures("describe the outputs"):
-            partitions = [
-                p for each in admin.topics(self._suffixes).values() for p in each.partitions
-            ]
+            partitions = partitions_of(admin.topics(self._suffixes))
             firsts = admin.first_offsets(partitions)
             ends = admin.end_offsets(partitions, committed=not wait)
         starts = {p: max(first, self._positions.get(p, 0)) for p, first in firsts.items()}

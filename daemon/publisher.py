@@ -90,6 +90,9 @@ class Publisher:
             lambda producer, item: send_rejection(producer, topic, item, self._topic_ids),
         )
 
+    def forget(self, users: set[str]) -> None:
+        """Nothing is held back."""
+
     def _transact(self, campaign: str, unsent: Callable[[], list[Any]], send: Send) -> bool:
         """Send what is still unsent, if any is, in one transaction. Outlasts an outage.
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from swaywatch.consumers.times import END_OF_TIME, NO_TIME
 from swaywatch.daemon.dask_workers import DaskWorkers
 from swaywatch.daemon.lanes import Done, Job, Lane, timed_selection
-from swaywatch.daemon.messages import SeedSet, key_of
-from swaywatch.daemon.seed_sets import Composer
+from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.seed_sets import seed_set_of
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.workers import Worker
-from swaywatch.selection.choices import Scenario, SelectorName
+from swaywatch.selection.choices import Scenario, SelectorName, key_of
 from swaywatch.selection.scene import Scene
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
@@ -53,7 +53,6 @@ class Scheduler:
         }
         for name in names:
             status.skips.labels(name)
-        self._composer = Composer()
         self._published_until: dict[str, int] = {}
         self._resumes_at: dict[str, int] = defaultdict(lambda: NO_TIME)
 
@@ -78,12 +77,8 @@ class Scheduler:
                     log.warning("The settings of %s have changed, so it learns anew.", name)
 
     def resume(self, published: Sequence[SeedSet]) -> None:
-        """Go on from the sets that an earlier run published last.
-
-        A rebuilt window can differ from the published one, and subscribers saw the latter.
-        """
+        """Go on from the sets that an earlier run published last."""
         for seed_set in published:
-            self._composer.follow(seed_set)
             self._published_until[seed_set.key] = seed_set.end
             self._resumes_at[seed_set.campaign] = max(
                 self._resumes_at[seed_set.campaign], seed_set.end
@@ -97,7 +92,6 @@ class Scheduler:
                 self._status.note_skip(name, "it was behind when the last run ended", len(missed))
 
     def forget(self, users: set[str]) -> None:
-        self._composer.forget(users)
         for lane in self._lanes.values():
             lane.forget(users)
 
@@ -157,8 +151,10 @@ class Scheduler:
         ]
 
     def _sets(self, name: SelectorName, done: Done) -> Ready:
-        rankings = done.outcome.rankings.items()
-        sets = [self._composer.seed_set(done.snapshot, name, *ranked) for ranked in rankings]
+        sets = [
+            seed_set_of(done.snapshot, name, scenario, ranking, self._status.chronicle)
+            for scenario, ranking in done.outcome.rankings.items()
+        ]
         return Ready(done.snapshot, sets)
 
 

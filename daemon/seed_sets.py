@@ -7,7 +7,9 @@ from typing import Any
 from swaywatch.consumers.arrays import Bools
 from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.times import format_time
-from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span, key_of
+from swaywatch.daemon.chronicle import Chronicle
+from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span
+from swaywatch.selection.choices import key_of
 from swaywatch.selection.overlap import rank_biased_overlap
 from swaywatch.selection.spread import Ranking
 from swaywatch.state.opinions import Opinions
@@ -16,50 +18,36 @@ from swaywatch.state.snapshot import Graph, Snapshot
 DECIMALS = 6
 
 
-class Composer:
-    """Remembers each key's last seeds, to say what has changed."""
-
-    def __init__(self) -> None:
-        self._previous: dict[str, list[str]] = {}
-
-    def follow(self, seed_set: SeedSet) -> None:
-        self._previous[seed_set.key] = [seed.user for seed in seed_set.seeds]
-
-    def forget(self, forgotten: set[str]) -> None:
-        for users in self._previous.values():
-            users[:] = [user for user in users if user not in forgotten]
-
-    def seed_set(
-        self, snapshot: Snapshot, selector: str, scenario: str, ranking: Ranking
-    ) -> SeedSet:
-        key, end = key_of(snapshot.campaign, selector, scenario), format_time(snapshot.end)
-        seeds = seeds_of(
-            ranking,
-            snapshot.ids,
-            snapshot.graph,
-            snapshot.opinions,
-            snapshot.names_of(ranking.users),
-            snapshot.watched,
-        )
-        users = [seed.user for seed in seeds]
-        previous, self._previous[key] = self._previous.get(key), users
-        return SeedSet(
-            id=f"{key}/{end}/partial" if snapshot.partial else f"{key}/{end}",
-            campaign=snapshot.campaign,
-            selector=selector,
-            scenario=scenario,
-            measure=snapshot.measure,
-            window=Span(start=format_time(snapshot.start), end=end),
-            warming_up=snapshot.warming_up,
-            partial=snapshot.partial,
-            graph=GraphSize(
-                users=snapshot.linked_users, links=snapshot.graph.links, events=snapshot.events
-            ),
-            spread=spread_of(ranking),
-            guarantee=guarantee_of(ranking),
-            seeds=seeds,
-            shift=None if previous is None else _change(previous, users),
-        )
+def seed_set_of(
+    snapshot: Snapshot, selector: str, scenario: str, ranking: Ranking, chronicle: Chronicle
+) -> SeedSet:
+    key, end = key_of(snapshot.campaign, selector, scenario), format_time(snapshot.end)
+    seeds = seeds_of(
+        ranking,
+        snapshot.ids,
+        snapshot.graph,
+        snapshot.opinions,
+        snapshot.names_of(ranking.users),
+        snapshot.watched,
+    )
+    trail = chronicle.trails.get(key)
+    return SeedSet(
+        id=f"{key}/{end}/partial" if snapshot.partial else f"{key}/{end}",
+        campaign=snapshot.campaign,
+        selector=selector,
+        scenario=scenario,
+        measure=snapshot.measure,
+        window=Span(start=format_time(snapshot.start), end=end),
+        warming_up=snapshot.warming_up,
+        partial=snapshot.partial,
+        graph=GraphSize(
+            users=snapshot.linked_users, links=snapshot.graph.links, events=snapshot.events
+        ),
+        spread=spread_of(ranking),
+        guarantee=guarantee_of(ranking),
+        seeds=seeds,
+        shift=_change(trail[-1].seeds, [seed.user for seed in seeds]) if trail else None,
+    )
 
 
 def seeds_of(
@@ -110,7 +98,7 @@ def opinion_of(positive: float, negative: float, messages: int) -> Opinion | Non
     return Opinion(positive=positive, negative=negative, unknown=unknown)
 
 
-def _change(before: list[str], after: list[str]) -> Change:
+def _change(before: Sequence[str], after: Sequence[str]) -> Change:
     stayed = set(before) & set(after)
     return Change(
         entered=[user for user in after if user not in stayed],

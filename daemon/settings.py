@@ -1,32 +1,23 @@
 """Every option, defined once: as a flag, a SWAYWATCH_* variable and a key of the config file."""
 
-import os
 import re
-import tomllib
-from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    ValidationError,
-)
+from pydantic import AfterValidator, BeforeValidator
 
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.times import parse_duration
 from swaywatch.daemon.campaigns import Campaigns
-from swaywatch.selection.choices import Scenario, SelectorName
+from swaywatch.selection.choices import Scenario, SelectorName, key_of
 from swaywatch.selection.options import (
     SelectionOptions,
     Word,
-    complaint_of,
     option,
     split_commas,
     table_of,
-    unknown_key,
 )
 from swaywatch.state.methods import OpinionModel
 
@@ -80,7 +71,7 @@ ColumnName = Literal[
 ]
 ActionName = Literal["repost", "reply", "quote", "mention", "like", "follow"]
 ExportName = Literal["csv", "gexf", "graphml"]
-Protocol = Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"]
+SecurityProtocol = Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"]
 Mechanism = Literal["plain", "scram-sha-256", "scram-sha-512"]
 Address = Annotated[str, AfterValidator(_address)]
 
@@ -139,8 +130,10 @@ class Settings(SelectionOptions):
     weighted: bool = option(False, None, "Read the third column as the link's probability.")
 
     bootstrap: Several[Address] | None = option(None, "HOST:PORT", "Kafka brokers. Required.")
-    security_protocol: Word[Protocol] | None = option(
-        None, "NAME", f"One of {', '.join(get_args(Protocol))}. Default: by the next options."
+    security_protocol: Word[SecurityProtocol] | None = option(
+        None,
+        "NAME",
+        f"One of {', '.join(get_args(SecurityProtocol))}. Default: by the next options.",
     )
     ssl_ca: Path | None = option(None, "FILE", "Authorities to trust. Default: the system's.")
     ssl_cert: Path | None = option(None, "FILE", "A client certificate, as PEM.")
@@ -201,70 +194,7 @@ class Settings(SelectionOptions):
 
     def set_keys(self) -> list[str]:
         names = [each.name for each in self.campaign]
-        return ["/".join(parts) for parts in product(names, self.selectors, self.scenarios)]
+        return [key_of(*parts) for parts in product(names, self.selectors, self.scenarios)]
 
     def topic(self, suffix: str) -> str:
         return f"{self.prefix}.{suffix}"
-
-
-OPTIONS = {field.alias or name: field for name, field in Settings.model_fields.items()}
-FILE_ONLY = {"campaign"}
-
-
-def flag(name: str) -> str:
-    return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
-
-
-def load_settings(
-    flags: Mapping[str, object], config: str | None, defaults: Mapping[str, object] | None = None
-) -> Settings:
-    """Settle a command's options, which are the keys of `flags`; None is a flag not given.
-
-    A flag overrides a variable, which overrides the config file. One file serves all commands.
-    """
-    config = config or os.environ.get("SWAYWATCH_CONFIG")
-    in_file = _read_config(config) if config else {}
-    values = dict(defaults or {})
-    for name, given in flags.items():
-        variable = f"SWAYWATCH_{name.upper()}"
-        for value, source in (
-            (in_file.get(name), f"In {config}, {name}"),
-            (os.environ.get(variable) or None, variable),
-            (given, flag(name)),
-        ):
-            if value is not None:
-                values[name] = _laid_over(values.get(name), name, value, source)
-    return Settings.model_validate(values)
-
-
-def _laid_over(earlier: object, name: str, value: object, source: str) -> object:
-    """Check a value. It replaces the earlier one, except that tables merge key by key."""
-    try:
-        checked = Settings.model_validate({name: value}).model_dump(exclude_unset=True)
-    except ValidationError as error:
-        if name == "bootstrap" and "@" in str(value):  # Do not echo a password.
-            raise UsageError(f"{source} takes no login: see --sasl-username.") from None
-        raise UsageError(complaint_of(error, source)) from None
-    (table,) = checked.values()
-    return (
-        earlier | table
-        if isinstance(earlier, dict)
-        else table
-        if isinstance(table, dict)
-        else value
-    )
-
-
-def _read_config(path: str) -> dict[str, object]:
-    try:
-        table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise UsageError(f"{path} is not TOML in UTF-8: {error}.") from None
-    values = cast(dict[str, object], table_of(table))
-    for key in values.keys() - OPTIONS.keys():
-        if key in ("sasl_password", "ssl_key_password"):
-            raise UsageError(f"Keep secrets out of {path}: name a file with {key}_file.")
-        raise UsageError(f"{path} {unknown_key(key, OPTIONS)}.")
-    return values

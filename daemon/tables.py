@@ -9,11 +9,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from swaywatch.daemon.messages import Opinion, Seed, SeedSet, Shift, StaticSeeds, Verdict
+from swaywatch.daemon.messages import Opinion, Seed, SeedSet, Shift
+from swaywatch.daemon.reports import StaticSeeds, Verdict
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import printable
 from swaywatch.selection.choices import Scenario, SelectorName
 
+_SHIFTS_SHOWN = 20
 _DEFAULT_ROWS = 10
 _TITLES: dict[str, str] = {
     Scenario.ANY: "Widest reach",
@@ -44,10 +46,10 @@ def print_tables(sets: Iterable[SeedSet], settings: Settings) -> None:
         console.print()
 
 
-def print_shifts(shifts: Sequence[Shift], most: int = 20) -> None:
+def print_shifts(shifts: Sequence[Shift]) -> None:
     if not shifts:
         return
-    console = new_console()
+    console, most = new_console(), _SHIFTS_SHOWN
     table = new_table("window end", "set", Column("shift", overflow="fold"))
     for each in shifts[-most:]:
         table.add_row(each.window.end, Text(printable(each.key)), Text(printable(each.summary)))

@@ -1,16 +1,24 @@
-"""Logs, progress bars and signals. All of it goes to standard error."""
+"""The terminal: JSON lines on standard output, logs and progress on the other, and signals."""
 
 import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+
+from pydantic import BaseModel
+
+_STOP_SIGNALS = signal.SIGTERM, signal.SIGINT
 
 
 def printable(text: str) -> str:
     """Escape what a terminal would obey or hide instead of showing."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def print_json(models: Iterable[BaseModel]) -> None:
+    sys.stdout.buffer.writelines(f"{each.model_dump_json()}\n".encode() for each in models)
 
 
 class _Handler(logging.Handler):
@@ -49,11 +57,12 @@ def stop_on_signals() -> threading.Event:
     """Return an event that SIGTERM or SIGINT sets. A second signal ends the process at once."""
     stop = threading.Event()
 
-    def on_signal(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
+    def on_signal(*_: object) -> None:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
         # The handler may have interrupted this thread inside the event's own lock.
         threading.Thread(target=stop.set).start()
 
-    for number in (signal.SIGTERM, signal.SIGINT):
+    for number in _STOP_SIGNALS:
         signal.signal(number, on_signal)
     return stop

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from swaywatch.consumers.arrays import Ints
-from swaywatch.daemon.messages import Verdict, WindowScore
+from swaywatch.daemon.reports import Verdict, WindowScore
 from swaywatch.daemon.scores import Score
 
 _RESAMPLES = 2000

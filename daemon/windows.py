@@ -6,7 +6,7 @@ from swaywatch.consumers.arrays import Ints
 from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.times import HOUR, format_duration, parse_duration
 from swaywatch.daemon.settings import Settings
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.windowing import HALF_LIVES_PER_WINDOW, Windowing
 
 DEFAULT_WINDOW = 6 * HOUR
 HOPS_PER_WINDOW = 24
@@ -16,7 +16,6 @@ WINDOWS_OF_POST_MEMORY = 3
 _MILLISECOND = 1000
 _WINDOWS_PER_SPAN = 4
 _FEW_EVENTS = 1000
-_UNFADED = 6  # An action's worth halves in a sixth of the window.
 _ROUND_SIZES = (
     ("1m", "5s"),
     ("10m", "30s"),
@@ -70,7 +69,8 @@ def fitted_to(settings: Settings, times: Ints) -> Settings:
     span = max(int(last - first), 1)
     sizes = [(parse_duration(window), parse_duration(hop)) for window, hop in _ROUND_SIZES]
     if len(times) <= _FEW_EVENTS:
-        window, hop = next((size for size in sizes if size[0] >= _UNFADED * span), sizes[-1])
+        unfaded = (size for size in sizes if size[0] >= HALF_LIVES_PER_WINDOW * span)
+        window, hop = next(unfaded, sizes[-1])
     else:
         window, hop = min(sizes, key=lambda size: abs(np.log(size[0] * _WINDOWS_PER_SPAN / span)))
     return settings.model_copy(update={"window": window, "hop": hop})

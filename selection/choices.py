@@ -24,3 +24,7 @@ class Scenario(StrEnum):
     NEGATIVE = "negative"
     POSITIVE_POSITIVE = "positive-positive"
     POSITIVE_NEGATIVE = "positive-negative"
+
+
+def key_of(campaign: str, selector: str, scenario: str) -> str:
+    return f"{campaign}/{selector}/{scenario}"

@@ -27,7 +27,7 @@ class LastHop:
         users, links = len(self._ids), self._links
         numbers, allowed = number_of(self._ids, candidates), np.zeros(users)
         allowed[numbers[numbers != GONE]] = 1
-        graph = Graph(pairs.row_offsets(links, users), pairs.seconds(links), np.ones(len(links)))
+        graph = Graph.of_links(links, users, np.ones(len(links)))
         return self._reached(cover(graph, np.zeros(users), allowed, k))
 
     def _reached(self, seeds: Ints) -> int:

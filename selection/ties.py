@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Int32s, Ints, starts_run
+from swaywatch.consumers.arrays import Int32s, Ints
 from swaywatch.state import pairs
 from swaywatch.state.snapshot import Graph
 
@@ -25,8 +25,7 @@ class Ties(NamedTuple):
         links = pairs.renumbered(
             pairs.pair(graph.influencers(), graph.listeners), np.cumsum(linked) - 1
         )
-        tied = np.sort(np.concatenate([links, pairs.turned(links)]))
-        tied, users = tied[starts_run(tied)], np.flatnonzero(linked)
+        tied, users = pairs.both_ways(links), np.flatnonzero(linked)
         return cls(pairs.row_offsets(tied, len(users)), pairs.seconds(tied).astype(np.int32), users)
 
     def degrees(self) -> Ints:

@@ -1,13 +1,18 @@
-"""Finds the accounts that a user has listed, by id or by handle."""
+"""Accounts' names, and finding those that a user has listed by id or by handle."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from swaywatch.consumers.arrays import Bools, Hashes
 from swaywatch.consumers.strings import Strings
-from swaywatch.state.ledger import Ledger
-from swaywatch.state.resolver import Names
+from swaywatch.state.ledger import Entries, Ledger
+
+
+@dataclass(frozen=True, eq=False)
+class Names(Entries):
+    name: Strings
 
 
 def listed(accounts: Sequence[str], ids: Strings, names: Ledger[Names]) -> Bools | None:

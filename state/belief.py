@@ -17,7 +17,7 @@ Mass = TypeVar("Mass", float, Floats)
 NEGLIGIBLE = 1e-9
 # The coefficients of (1 - x) ** (1 / 5), highest power first.
 _FIFTH_ROOT_SERIES = tuple(
-    math.prod((step - 0.2) / (step + 1) for step in range(power)) * 1.0
+    math.prod(((step - 0.2) / (step + 1) for step in range(power)), start=1.0)
     for power in range(7, -1, -1)
 )
 _SERIES_REACH = 0.4

@@ -62,7 +62,7 @@ class Coverage:
             self._lost_until = max(self._lost_until, int(np.sort(times)[-_STRAYS - 1 :][0]))
 
     def settle(self, times: Ints) -> None:
-        """Take in the times of a hop's events, which ascend."""
+        """Take in the times of a hop's events, which ascend. A late one must not be among them."""
         for time in times[: _STRAYS + 1].tolist():
             first = self._first_times
             if 0 < len(first) <= _STRAYS and time - first[-1] > self._stray_gap:

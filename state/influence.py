@@ -14,8 +14,8 @@ from swaywatch.state import pairs
 from swaywatch.state.activity import Activity
 from swaywatch.state.belief import fuse
 from swaywatch.state.methods import Measure
+from swaywatch.state.windowing import HALF_LIVES_PER_WINDOW
 
-HALF_LIVES_PER_WINDOW = 6
 # Evidence of this size puts half of an indicator's mass on "unknown".
 ACTION_PRIOR = 4.0
 NEIGHBOUR_PRIOR = 16.0

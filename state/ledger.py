@@ -61,6 +61,14 @@ class Ledger(Generic[Rows]):
         rows = rows.take(order[rows.pane[order] >= self._oldest_pane])
         self._runs = (*runs, (rows, int(rows.pane.max(initial=NO_TIME))))
 
+    def prolong(self, rows: Rows) -> None:
+        """Like `add`, but for each key the row with the latest pane stands."""
+        rows = rows.take(np.argsort(rows.pane, kind="stable"))
+        lasts_longer = np.ones(len(rows), np.bool_)
+        if found := self.find(rows.key):
+            lasts_longer[found[0]] = rows.pane[found[0]] > found[1].pane
+        self.add(rows.where(lasts_longer))
+
     def expire(self, oldest_pane: int) -> None:
         self._oldest_pane = oldest_pane
         self._runs = tuple(run for run in self._runs if run[1] >= oldest_pane)

@@ -64,10 +64,8 @@ class Membership:
         rows, named = events.mentions.unpack()
         everyone = np.concatenate([actors, targets, named.hashes()])
         rows = np.concatenate([*[np.arange(len(events))] * 2, rows])
-        by_pane = np.argsort(panes[rows], kind="stable")
-        everyone, rows = everyone[by_pane], rows[by_pane]
         for bit, accounts in self._accounts.items():
             takes_part = (events.campaigns[rows] & bit != 0) & ~follows[rows]
-            accounts.add(Entries(everyone[takes_part], panes[rows[takes_part]]))
+            accounts.prolong(Entries(everyone[takes_part], panes[rows[takes_part]]))
             campaigns[np.flatnonzero(follows)[accounts.holds(targets[follows])]] |= bit
         return campaigns

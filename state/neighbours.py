@@ -32,7 +32,7 @@ class Neighbours:
 
     def add(self, links: Ints, users: int) -> None:
         """Count one more act on each of these links."""
-        tied, counts = _both_ways(links)
+        tied, counts = _counted_both_ways(links)
         places, known = locate(self._ties.pair, tied)
         self._ties.acts[places[known]] += counts[known]
         new = _Ties(tied, counts, np.zeros_like(counts)).where(~known)
@@ -41,7 +41,7 @@ class Neighbours:
 
     def remove(self, links: Ints, users: int) -> None:
         """Count one act fewer on each of these links."""
-        tied, counts = _both_ways(links)
+        tied, counts = _counted_both_ways(links)
         places = np.searchsorted(self._ties.pair, tied)
         self._ties.acts[places] -= counts
         self._recount(places[self._ties.acts[places] == 0], users, -1)
@@ -74,7 +74,7 @@ class Neighbours:
         self._ties.common[mirrors] += sign * triangles[rows]
 
 
-def _both_ways(links: Ints) -> tuple[Ints, Int32s]:
+def _counted_both_ways(links: Ints) -> tuple[Ints, Int32s]:
     tied = np.sort(np.concatenate([links, pairs.turned(links)]))
     starts = np.flatnonzero(starts_run(tied))
     return tied[starts], np.diff(starts, append=len(tied)).astype(np.int32)

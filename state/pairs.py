@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints
+from swaywatch.consumers.arrays import Ints, starts_run
 from swaywatch.consumers.kernels import kernel
 
 SECOND_BITS = 2**32 - 1
@@ -22,6 +22,12 @@ def seconds(pairs: Ints) -> Ints:
 
 def turned(pairs: Ints) -> Ints:
     return pair(seconds(pairs), firsts(pairs))
+
+
+def both_ways(pairs: Ints) -> Ints:
+    """Return the pairs and their reverses, sorted and distinct."""
+    tied = np.sort(np.concatenate([pairs, turned(pairs)]))
+    return tied[starts_run(tied)]
 
 
 def row_offsets(pairs: Ints, users: int) -> Ints:

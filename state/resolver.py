@@ -8,6 +8,7 @@ from swaywatch.consumers.arrays import Bools, Bytes, Hashes, Int32s, Ints, among
 from swaywatch.consumers.batch import UNSCORED, Events
 from swaywatch.consumers.event import ACTION_KINDS, Kind
 from swaywatch.consumers.strings import Strings
+from swaywatch.state.accounts import Names
 from swaywatch.state.forgotten import Forgotten, blotted
 from swaywatch.state.ledger import Entries, Ledger
 from swaywatch.state.membership import Membership
@@ -24,11 +25,6 @@ class Posts(Entries):
     positive: Int32s
     negative: Int32s
     campaigns: Hashes
-
-
-@dataclass(frozen=True, eq=False)
-class Names(Entries):
-    name: Strings
 
 
 def _kinds(*kinds: Kind) -> Bools:
@@ -155,7 +151,7 @@ class Resolver:
             unscored = np.full(len(deleted), UNSCORED, np.int32)
             # An undated delete may stand far ahead of its target when partitions drift apart.
             lasting = np.maximum(panes, deletes.deadline // self._windowing.hop)
-            self._tombstones.add(Entries(deleted, lasting).take(np.argsort(lasting)))
+            self._tombstones.prolong(Entries(deleted, lasting))
             nobody = Strings.blank(len(deleted))
             self._posts.add(
                 Posts(deleted, panes, nobody, unscored, unscored, np.zeros_like(deleted))

@@ -10,12 +10,13 @@ import numpy as np
 
 from swaywatch.consumers.arrays import Bools, Floats, Ints, sums_by
 from swaywatch.consumers.strings import Strings
+from swaywatch.state import pairs
+from swaywatch.state.accounts import Names
 from swaywatch.state.activity import Activity
 from swaywatch.state.influence import Evidence
 from swaywatch.state.ledger import Ledger
 from swaywatch.state.methods import Measure
 from swaywatch.state.opinions import Messages, Opinions
-from swaywatch.state.resolver import Names
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,11 @@ class Graph:
             raise ValueError("offsets, listeners and weights do not describe the same links")
         for column in (self.offsets, self.listeners, self.weights):
             column.setflags(write=False)
+
+    @classmethod
+    def of_links(cls, links: Ints, users: int, weights: Floats) -> Graph:
+        """The links are pairs, sorted and distinct."""
+        return cls(pairs.row_offsets(links, users), pairs.seconds(links), weights)
 
     def __reduce__(self) -> tuple[type[Graph], tuple[Ints, Ints, Floats]]:
         return Graph, (self.offsets, self.listeners, self.weights)  # Read-only in a worker too.

@@ -40,7 +40,7 @@ class StaticGraph:
                 lacking = ~locate(linked, pairs.turned(linked))[1]
                 linked = np.append(linked, pairs.turned(linked[lacking]))
                 linked, weights = _distinct(ids, linked, np.append(weights, weights[lacking]))
-        return cls(ids, Graph(pairs.row_offsets(linked, len(ids)), pairs.seconds(linked), weights))
+        return cls(ids, Graph.of_links(linked, len(ids), weights))
 
 
 def _distinct(ids: Strings, linked: Ints, weights: Floats) -> tuple[Ints, Floats]:

@@ -112,10 +112,6 @@ class Stream:
         if (last := self._last_pane()) is not None:
             yield from self._close(last, partial=True)
 
-    def finish(self) -> Iterator[Snapshot]:
-        yield from self.close_whole()
-        yield from self.close_partial()
-
     def current(self) -> list[Snapshot]:
         """Return the windows that closed last, unless they were empty."""
         filled = [index for index, window in enumerate(self._windows) if window.events]
@@ -143,7 +139,7 @@ class Stream:
     def _close(self, number: int, partial: bool) -> Iterator[Snapshot]:
         self._erase(number)
         pane = self._resolver.settle(number, self.intake.close(number))
-        self.coverage.settle(pane.tally.time)
+        self.coverage.settle(pane.tally.time[pane.tally.time >= number * self._windowing.hop])
         if self._follows:
             self._follows.withdraw(pane.unfollows)
         for index, window in enumerate(self._windows):

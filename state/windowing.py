@@ -9,6 +9,9 @@ Pane `p` is the hop `[p * hop, (p + 1) * hop)`. Closing it completes the window 
 
 from dataclasses import dataclass
 
+HALF_LIVES_PER_WINDOW = 6
+"""How often the worth of an action halves before it leaves the window."""
+
 
 @dataclass(frozen=True, slots=True)
 class Windowing:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Required
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from swaywatch.consumers.event import Event, Id, Kind, Time, parser_for
+from swaywatch.consumers.event import Event, Id, Kind, Time
 from swaywatch.consumers.platforms.common import (
     POST,
     QUOTE,
@@ -16,6 +16,7 @@ from swaywatch.consumers.platforms.common import (
     deletion,
     language,
 )
+from swaywatch.consumers.validation import parser_for
 
 _POSTS = b"app.bsky.feed.post"
 _KINDS = {

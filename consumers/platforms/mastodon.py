@@ -7,7 +7,7 @@ from typing import Required
 
 from typing_extensions import TypedDict
 
-from swaywatch.consumers.event import Event, Id, Time, parser_for
+from swaywatch.consumers.event import Event, Id, Time
 from swaywatch.consumers.platforms.common import (
     POST,
     QUOTE,
@@ -18,6 +18,7 @@ from swaywatch.consumers.platforms.common import (
     deletion,
     language,
 )
+from swaywatch.consumers.validation import parser_for
 
 _BREAK = re.compile(r"<(?:br\s*/?|/p)>")
 _TAG = re.compile(r"<[^>]*>?")

@@ -6,8 +6,9 @@ from typing import Required
 
 from typing_extensions import TypedDict
 
-from swaywatch.consumers.event import Event, Id, Time, parser_for
+from swaywatch.consumers.event import Event, Id, Time
 from swaywatch.consumers.platforms.common import POST, REPLY, REPOST, Outcome
+from swaywatch.consumers.validation import parser_for
 
 _GONE = ("[deleted]", "[removed]", None)
 

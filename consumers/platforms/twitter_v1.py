@@ -8,7 +8,7 @@ from pydantic import PlainValidator
 from typing_extensions import TypedDict
 
 from swaywatch.consumers.dates import parse_spelled_time
-from swaywatch.consumers.event import Event, Id, Time, parser_for
+from swaywatch.consumers.event import Event, Id, Time
 from swaywatch.consumers.platforms.common import (
     POST,
     QUOTE,
@@ -19,6 +19,7 @@ from swaywatch.consumers.platforms.common import (
     deletion,
     language,
 )
+from swaywatch.consumers.validation import parser_for
 
 NOTICES = (
     "delete",

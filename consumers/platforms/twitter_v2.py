@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from swaywatch.consumers.event import Event, Id, Time, parser_for
+from swaywatch.consumers.event import Event, Id, Time
 from swaywatch.consumers.platforms.common import (
     POST,
     QUOTE,
@@ -19,6 +19,7 @@ from swaywatch.consumers.platforms.common import (
     deletion,
     language,
 )
+from swaywatch.consumers.validation import parser_for
 
 
 class _User(TypedDict, total=False):

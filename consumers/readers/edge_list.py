@@ -16,15 +16,10 @@ from swaywatch.consumers.batch import (
     implausible,
     why_implausible,
 )
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import (
-    MAX_RECORD_BYTES,
-    TOO_LARGE,
-    Kind,
-    quote,
-)
+from swaywatch.consumers.errors import UsageError, quote
+from swaywatch.consumers.event import Kind
 from swaywatch.consumers.lines import Block
-from swaywatch.consumers.readers.rows import Fields, faulty_ids
+from swaywatch.consumers.readers.rows import SplitLines, faulty_ids
 from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.times import (
     EARLIEST,
@@ -34,6 +29,7 @@ from swaywatch.consumers.times import (
     now,
     parse_time,
 )
+from swaywatch.consumers.validation import MAX_RECORD_BYTES, TOO_LARGE
 
 HIGGS_KINDS = {b"RT": Kind.REPOST, b"RE": Kind.REPLY, b"MT": Kind.MENTION}
 
@@ -46,7 +42,7 @@ def _read_snap(blocks: Iterable[Block], origin: Origin, kind: Kind) -> Iterator[
 def _read_konect(blocks: Iterable[Block], origin: Origin, kind: Kind) -> Iterator[Batch]:
     blocks = iter(blocks)
     first = next(blocks, Block(1, b"\n"))
-    traits, fields = first.data.partition(b"\n")[0].lstrip(b"%").lower().split(), Fields(first)
+    traits, fields = first.data.partition(b"\n")[0].lstrip(b"%").lower().split(), SplitLines(first)
     if b"bip" in traits:
         raise UsageError(f"{origin} is bipartite: its two columns are not the same users.")
     if 0 < fields.counts.max(initial=0) < 4:
@@ -108,7 +104,7 @@ class _Rows:
     """The lines of a block that have the expected fields, and what is wrong with the others."""
 
     def __init__(self, block: Block, layout: str) -> None:
-        self._fields = fields = Fields(block)
+        self._fields = fields = SplitLines(block)
         self.skipped = fields.skipped
         too_large = fields.line_lengths > MAX_RECORD_BYTES
         fits = (fields.counts == len(layout.split())) & ~too_large

@@ -9,17 +9,13 @@ from pydantic_core import from_json
 
 from swaywatch.consumers.arrays import Ints
 from swaywatch.consumers.batch import Batch, Origin, Rejection
-from swaywatch.consumers.event import (
-    MAX_RECORD_BYTES,
-    check_event,
-    parse_event,
-    quote,
-    without_half_characters,
-)
+from swaywatch.consumers.errors import quote
+from swaywatch.consumers.event import check_event, parse_event
 from swaywatch.consumers.platforms import bluesky, mastodon, reddit, twitter_v1, twitter_v2
 from swaywatch.consumers.platforms.common import Outcome
 from swaywatch.consumers.tabulation import Fields, Tabulator
 from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.validation import MAX_RECORD_BYTES, without_half_characters
 
 _ABSENT = {"time": NO_TIME, "actor": b"", "target": b"", "id": b"", "ref": b""}
 

@@ -9,7 +9,7 @@ import numpy as np
 from swaywatch.consumers.arrays import Ints
 from swaywatch.consumers.lines import Block
 from swaywatch.consumers.readers.link_header import Columns
-from swaywatch.consumers.readers.rows import Fields
+from swaywatch.consumers.readers.rows import SplitLines
 from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.table import Table
 
@@ -47,7 +47,7 @@ def cells_of(blocks: list[Block], separator: bytes, columns: Columns) -> Cells:
     for block in blocks or [Block(1, b"\n")]:
         block = _without_tails(block, separator)
         if _is_plain(block.data, separator):
-            fields = Fields(block)
+            fields = SplitLines(block)
             parts.append(Cells(fields.line_numbers, fields.counts, *map(fields.column, columns)))
         else:
             lines, rows = rows_of(block, separator)

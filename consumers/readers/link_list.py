@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from swaywatch.consumers.arrays import Bools, Floats
-from swaywatch.consumers.event import quote
+from swaywatch.consumers.errors import quote
 from swaywatch.consumers.lines import Block
 from swaywatch.consumers.links import Links, probability
 from swaywatch.consumers.readers.link_cells import Cells, LineError, cells_of, rows_of, separator_of

@@ -5,14 +5,15 @@ from collections import Counter
 import numpy as np
 
 from swaywatch.consumers.arrays import Ints
-from swaywatch.consumers.event import ID_TOO_LONG, MAX_ID_BYTES, quote
+from swaywatch.consumers.errors import quote
 from swaywatch.consumers.lines import Block
 from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.validation import ID_TOO_LONG, MAX_ID_BYTES
 
 COMMENT_MARKS = b"#%"
 
 
-class Fields:
+class SplitLines:
     """A block's lines that are neither blank nor comments, as rows."""
 
     def __init__(self, block: Block) -> None:

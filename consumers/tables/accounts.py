@@ -4,11 +4,11 @@ import re
 from typing import Any, Literal
 
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import ID_TOO_LONG, MAX_ID_BYTES
 from swaywatch.consumers.platforms.common import OPENING_HANDLES, REPLY
 from swaywatch.consumers.tables.header import names_ids
 from swaywatch.consumers.tables.ids import NO_VALUE, id_column
 from swaywatch.consumers.tables.sheets import Sheet
+from swaywatch.consumers.validation import ID_TOO_LONG, MAX_ID_BYTES
 
 Ids = Literal["handles", "exact"]
 

@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import quote
+from swaywatch.consumers.errors import UsageError, quote
 
 HEADER_WITHIN_LINES = 30
 _HANDLES = ("actor", "author", "username", "screenname", "userscreenname", "handle")

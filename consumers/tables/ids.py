@@ -2,9 +2,9 @@
 
 import re
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import ID_TOO_LONG, MAX_ID_BYTES, quote
+from swaywatch.consumers.errors import UsageError, quote
 from swaywatch.consumers.tables.sheets import Sheet
+from swaywatch.consumers.validation import ID_TOO_LONG, MAX_ID_BYTES
 
 NO_VALUE = frozenset(["NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-"])
 _AS_A_FLOAT = re.compile(r"(?m)^(\d{1,15})\.0$")

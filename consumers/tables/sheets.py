@@ -9,7 +9,7 @@ import numpy as np
 
 from swaywatch.consumers.arrays import Bools, Ints
 from swaywatch.consumers.batch import Origin, Rejection
-from swaywatch.consumers.event import quote
+from swaywatch.consumers.errors import quote
 from swaywatch.consumers.tables.header import Header
 
 

@@ -14,11 +14,11 @@ import numpy as np
 from swaywatch.consumers.batch import Origin
 from swaywatch.consumers.dates import parse_date
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import MAX_RECORD_BYTES, TOO_LARGE
 from swaywatch.consumers.lines import Block
 from swaywatch.consumers.tables.header import Header
 from swaywatch.consumers.tables.sheets import Sheet
 from swaywatch.consumers.times import EARLIEST, now
+from swaywatch.consumers.validation import MAX_RECORD_BYTES, TOO_LARGE
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from swaywatch.consumers.arrays import Bytes, Ints
 from swaywatch.consumers.dates import AmbiguousDateError, Order, parse_date
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import quote
+from swaywatch.consumers.errors import UsageError, quote
 from swaywatch.consumers.kernels import kernel
 from swaywatch.consumers.strings import Strings
 from swaywatch.consumers.tables.sheets import Sheet

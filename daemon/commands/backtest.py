@@ -1,7 +1,6 @@
 """`swaywatch backtest`: scores selectors by what happened after each window."""
 
 import os
-import sys
 from collections.abc import Sequence
 
 from swaywatch.consumers.errors import UsageError
@@ -10,6 +9,7 @@ from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.tables import print_verdicts
+from swaywatch.daemon.terminal import print_json
 from swaywatch.daemon.verdicts import Marks
 from swaywatch.selection.choices import SelectorName
 
@@ -34,7 +34,7 @@ def main(settings: Settings, files: Sequence[str]) -> None:
             "give more events, a shorter --window, or other --scenarios."
         )
     if settings.as_json:
-        sys.stdout.buffer.writelines(f"{each.model_dump_json()}\n".encode() for each in verdicts)
+        print_json(verdicts)
     else:
         print_verdicts(verdicts)
     if settings.chart:

@@ -11,7 +11,7 @@ from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.enrichment.member import Member
 from swaywatch.daemon.enrichment.parcels import enriched_topic
-from swaywatch.daemon.kafka_input import await_input, existing_inputs, measure, record_reader
+from swaywatch.daemon.kafka_input import Input, await_input, existing_inputs, record_reader
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import stop_on_signals
@@ -28,7 +28,7 @@ def main(settings: Settings) -> None:
             return
         for name, topic in topics.items():
             admin.ensure_partitions(enriched_topic(settings, name), len(topic.partitions))
-        source = measure(admin, topics)
+        source = Input.of(admin, topics)
     ends = {p: end for p, end in source.ends.items() if end > source.firsts[p]}
     log.info("Enriching %s in the group %s.", ", ".join(topics), settings.topic("enrich"))
     while not stop.is_set():

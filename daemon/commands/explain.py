@@ -1,18 +1,16 @@
 """`swaywatch explain`: why an account is, or is not, a seed."""
 
-import sys
 from collections.abc import Mapping, Sequence
 
 from rich.table import Column
 from rich.text import Text
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import quote
-from swaywatch.daemon.explanation import Explanation, Verdict, explain
+from swaywatch.consumers.errors import UsageError, quote
+from swaywatch.daemon.explanation import Explanation, SetReason, explain
 from swaywatch.daemon.findings import findings_of
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.tables import account_text, new_console, new_table, print_title, rows_shown
-from swaywatch.daemon.terminal import printable
+from swaywatch.daemon.terminal import print_json, printable
 
 
 def main(settings: Settings, account: str, files: Sequence[str]) -> None:
@@ -29,7 +27,7 @@ def main(settings: Settings, account: str, files: Sequence[str]) -> None:
         )
     for each in found:
         if settings.as_json:
-            sys.stdout.buffer.write(f"{each.model_dump_json()}\n".encode())
+            print_json([each])
         else:
             _print(each)
 
@@ -49,7 +47,7 @@ def _print(found: Explanation) -> None:
 
     print_title(console, "Seed sets")
     table = new_table(
-        "set", "verdict", Column("listeners shared with higher seeds", overflow="fold")
+        "set", "reason", Column("listeners shared with higher seeds", overflow="fold")
     )
     for each in found.sets:
         table.add_row(f"{each.selector}/{each.scenario}", each.reason, _cover(each))
@@ -78,6 +76,6 @@ def _counted(actions: Mapping[str, int]) -> str:
     return ", ".join(f"{kind} × {count:,}" for kind, count in actions.items())
 
 
-def _cover(verdict: Verdict) -> Text:
-    seeds = (f"{c.shared:,} with #{c.rank} {account_text(c).plain}" for c in verdict.covered_by)
-    return Text(f"{verdict.covered:,}: {', '.join(seeds)}" if verdict.covered else "none")
+def _cover(reason: SetReason) -> Text:
+    seeds = (f"{c.shared:,} with #{c.rank} {account_text(c).plain}" for c in reason.covered_by)
+    return Text(f"{reason.covered:,}: {', '.join(seeds)}" if reason.covered else "none")

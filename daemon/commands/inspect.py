@@ -8,12 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import positions_in
+from swaywatch.consumers.arrays import Bools, positions_in
 from swaywatch.consumers.batch import Events
-from swaywatch.consumers.event import ACTION_KINDS, Kind, dump_event, parse_event
+from swaywatch.consumers.event import ACTION_KINDS, Kind
 from swaywatch.consumers.lines import name_of
-from swaywatch.consumers.passing import records_of
+from swaywatch.consumers.passing import amended, records_of
 from swaywatch.consumers.sentiment import Shares
+from swaywatch.consumers.strings import SEPARATOR
 from swaywatch.consumers.times import NO_TIME, format_time
 from swaywatch.daemon.inputs import nothing_usable, reader_for, total_size
 from swaywatch.daemon.settings import Settings
@@ -36,6 +37,7 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     status, parts, formats = Status(), [], dict.fromkeys(files, frozenset[str]())
     # Only --json needs the records, and they are kept only where there is no scorer.
     reader = reader_for(settings, files, None if settings.as_json else _NoScores())
+    reader = replace(reader, tabulator=replace(reader.tabulator, verbatim=False))
     with progress("Reading", total_size(files)) as advance:
         for path in files:
             for batch in replace(reader, on_progress=advance).batches(path):
@@ -43,11 +45,11 @@ def main(settings: Settings, files: Sequence[str]) -> None:
                 parts.append(batch.events)
                 formats[path] |= batch.formats
     read = Events.concat(parts)
-    events = _with_targets(_first_of_each_id(read))
+    events = _with_targets(given := _first_of_each_id(read))
     status.count({"accepted": len(events), "duplicate": len(read) - len(events)})
 
     if settings.as_json:
-        sys.stdout.buffer.writelines(record + b"\n" for record in _canonical(events))
+        sys.stdout.buffer.writelines(_canonical(events, given.target.lengths() == 0))
         log.info(status.summary())
     else:
         named = (
@@ -77,22 +79,23 @@ def _with_targets(events: Events) -> Events:
     return replace(events, target=events.target.replace(rows, posts.actor.take(places[rows])))
 
 
-def _canonical(events: Events) -> Iterator[bytes]:
-    for rows in np.array_split(np.arange(len(events)), 1 + len(events) // _ROWS_AT_A_TIME):
-        part = events.take(rows)
+def _canonical(events: Events, had_no_target: Bools) -> Iterator[bytes]:
+    """Yield lines, in which targets are filled in and only the mentions that count are left."""
+    for start in range(0, len(events), _ROWS_AT_A_TIME):
+        rows = np.arange(start, min(start + _ROWS_AT_A_TIME, len(events)))
+        records = records_of(part := events.take(rows))
         mentioning, mentioned = mentions_in(part)
         counted = set(zip(mentioning.tolist(), mentioned.cells(), strict=True))
-        columns = records_of(part), part.record.lengths().tolist(), part.target.cells()
-        for row, (record, was_json, target) in enumerate(zip(*columns, strict=True)):
-            if was_json:
-                event = parse_event(record)
-                named = [
-                    user
-                    for user in dict.fromkeys(event.get("mentions") or ())
-                    if (row, user) in counted
-                ]
-                record = dump_event({**event, "target": target, "mentions": named})
-            yield record
+        listed, kept = (
+            np.bincount(each, minlength=len(rows))
+            for each in (part.mentions.unpack()[0], mentioning)
+        )
+        changed = (listed > kept) | (had_no_target[rows] & (part.target.lengths() > 0))
+        for row in np.flatnonzero(changed).tolist():
+            users = dict.fromkeys(part.mentions.cell(row).split(SEPARATOR))
+            named = [user for user in users if (row, user) in counted]
+            records[row] = amended(records[row], target=part.target.cell(row), mentions=named)
+        yield b"\n".join([*records, b""])
 
 
 def _facts(events: Events, status: Status, settings: Settings) -> Iterator[tuple[str, str]]:

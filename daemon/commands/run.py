@@ -11,14 +11,14 @@ from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.enrichment.fetcher import EnrichedFetcher
 from swaywatch.daemon.inputs import standing_follows
-from swaywatch.daemon.kafka_input import Input, await_input, existing_inputs, measure, record_reader
+from swaywatch.daemon.kafka_input import Input, await_input, existing_inputs, record_reader
 from swaywatch.daemon.keeper import Keeper
 from swaywatch.daemon.published import Published
 from swaywatch.daemon.publisher import Publisher
 from swaywatch.daemon.recovery import Recovery, state_folder
 from swaywatch.daemon.scores import Scorekeeper
-from swaywatch.daemon.scoring import SharedScorer
 from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.shared_scorer import SharedScorer
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import stop_on_signals
 from swaywatch.daemon.topics import ensure_outputs
@@ -62,13 +62,13 @@ class _Daemon:
             store = stack.enter_context(opened(state_folder(settings), writing=True))
             log.info("The page is at %s, and metrics at /metrics.", url)
             ensure_outputs(admin, settings)
-            found = measure(admin, topics) if topics else None
+            found = Input.of(admin, topics) if topics else None
             warm_up(settings)
             gc.freeze()  # As with imports, what numba has loaded is never garbage.
             topics = topics or await_input(admin, settings, self.status, self.stop)
             if self.stop.is_set():
                 return
-            source = found or measure(admin, topics)
+            source = found or Input.of(admin, topics)
         self._work(stack, store, source, from_now=bool(found) and settings.start == "now")
 
     def _work(self, stack: ExitStack, store: Store, source: Input, from_now: bool) -> None:

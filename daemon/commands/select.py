@@ -9,10 +9,11 @@ from swaywatch.consumers.errors import SwaywatchError, UsageError
 from swaywatch.consumers.graph_files import read_graph
 from swaywatch.consumers.lines import name_of
 from swaywatch.daemon.inputs import total_size
-from swaywatch.daemon.messages import GraphSize, Seconds, Simulated, StaticSeeds
+from swaywatch.daemon.messages import GraphSize
+from swaywatch.daemon.reports import Seconds, Simulated, StaticSeeds
 from swaywatch.daemon.seed_sets import DECIMALS, guarantee_of, seeds_of, spread_of
 from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.terminal import progress
+from swaywatch.daemon.terminal import print_json, progress
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.rehearsal import rehearse
 from swaywatch.selection.static import evaluate, rank
@@ -44,7 +45,7 @@ def main(settings: Settings, path: str) -> None:
         with progress(f"Running {name}", None):
             result = _select(name, static, names, size, read_s, settings)
         if settings.as_json:
-            sys.stdout.buffer.write(f"{result.model_dump_json()}\n".encode())
+            print_json([result])
         else:
             from swaywatch.daemon.tables import print_static
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from swaywatch.consumers.broker import Offsets
+from swaywatch.consumers.broker import Offsets, partitions_of
 from swaywatch.consumers.errors import UsageError
 from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.messages import Message, SeedSet, Shift, message_from
@@ -29,7 +29,7 @@ def main(settings: Settings) -> None:
                 f"The topic {names[0]} does not exist: start `swaywatch run` first, or check "
                 "--prefix."
             )
-        partitions = [partition for topic in topics.values() for partition in topic.partitions]
+        partitions = partitions_of(topics)
         ends = admin.end_offsets(partitions, committed=True)
         starts = ends if settings.start == "now" else admin.first_offsets(partitions)
 

@@ -13,14 +13,14 @@ from swaywatch.consumers.broker import (
     Broker,
     Offsets,
     abandon,
+    check_same_topics,
     confirm,
     marks_of,
     poll_as_member,
 )
-from swaywatch.consumers.errors import SwaywatchError
-from swaywatch.consumers.event import MAX_RECORD_BYTES
 from swaywatch.consumers.kafka import read_records
 from swaywatch.consumers.readers.json_records import JsonReader
+from swaywatch.consumers.validation import MAX_RECORD_BYTES
 from swaywatch.daemon.enrichment.parcels import Label, enriched_topic, packed
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -77,7 +77,7 @@ class Member:
                     headers = label.headers()
                     sent.append(self._producer.send(topic, value, None, headers, raw.partition))
         if sent:
-            self._check_topics()
+            check_same_topics(self._topic_ids, self._admin.topics(self._topic_ids))
             confirm(self._producer, sent)
             self._reached |= reached
             # If the partition has moved on, its new member sends these again, which does no harm.
@@ -87,13 +87,6 @@ class Member:
 
     def group_has_reached(self, ends: Offsets) -> bool:
         return all(self._committed(raw) >= end for raw, end in ends.items())
-
-    def _check_topics(self) -> None:
-        """The consumer would read on in a new topic of the same name."""
-        found = self._admin.topics(self._topic_ids)
-        for name, id_ in self._topic_ids.items():
-            if name not in found or found[name].id != id_:
-                raise SwaywatchError(f"The topic {name} was deleted while it was being read.")
 
     def _committed(self, raw: TopicPartition) -> int:
         return int(self._consumer.committed(raw, timeout_ms=TIMEOUT_S * 1000) or 0)

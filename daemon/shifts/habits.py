@@ -1,20 +1,19 @@
 """What one campaign's accounts usually draw and say, and how a window departs from that."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Hashes, Ints, among, locate
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.arrays import Floats, Hashes, Ints, among, locate
 from swaywatch.consumers.table import Table
 from swaywatch.consumers.times import NO_TIME
 from swaywatch.daemon.chronicle import TOP
 from swaywatch.daemon.shifts import levels
+from swaywatch.daemon.shifts.gauge import Gauge
 from swaywatch.daemon.shifts.levels import Draw
-from swaywatch.daemon.shifts.stances import COLUMNS, Turn, Voices, news_of
+from swaywatch.daemon.shifts.stances import COLUMNS, Voices, news_of
 from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.trees import Tree
 from swaywatch.state.windowing import Windowing
@@ -75,54 +74,6 @@ class _Totals(NamedTuple):
     seen: int = 0
     upstarts: Sequence[float] = ()
     """For each of the last hops, the largest rise of an account that is no regular, by volume."""
-
-
-class Account(NamedTuple):
-    level: float = 0.0
-    noise: float = 1.0
-    """The variance of the level, per unit of it."""
-    rose: bool = False
-    fell: bool = False
-    matters: bool = False
-    audience: int = 0
-    usual_audience: int = 0
-    turns: Mapping[int, Turn] = {}
-
-
-@dataclass(frozen=True, eq=False)
-class Gauge:
-    """One window against the habits from before it, by their rows."""
-
-    is_lively: bool
-    key: Hashes
-    level: Floats
-    noise: Floats
-    rose: Bools
-    fell: Bools
-    matters: Bools
-    audience: Floats
-    usual_audience: Floats
-    voices: Voices
-    turned: Bools
-
-    def accounts(self, users: list[str]) -> dict[str, Account]:
-        rows, found = locate(self.key, Strings.encoded(users).hashes())
-        rows, accounts = rows[found], dict.fromkeys(users, Account())
-        counts = (
-            each[rows].round().astype(np.int64) for each in (self.audience, self.usual_audience)
-        )
-        columns = [
-            each[rows] for each in (self.level, self.noise, self.rose, self.fell, self.matters)
-        ]
-        for user, row, *values in zip(
-            compress(users, found),
-            rows,
-            *(each.tolist() for each in (*columns, *counts)),
-            strict=True,
-        ):
-            turns = self.voices.turns(row) if self.turned[row] else {}
-            accounts[user] = Account._make([*values, turns])
-        return accounts
 
 
 class Usual:

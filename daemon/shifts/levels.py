@@ -35,7 +35,7 @@ class Draw(NamedTuple):
         level, fresh = np.zeros((2, snapshot.graph.users))
         times = activity.actions.time, activity.end, activity.hop
         total, squares, youngest = _add_up(
-            activity.actions.link, *times, worth, fresh_hops, level, fresh
+            activity.actions.link, *times, worth, ACTION_PRIOR, fresh_hops, level, fresh
         )
         return cls(level, fresh, max(squares / total if total else 0, 0.5), youngest == 0)
 
@@ -104,6 +104,7 @@ def _add_up(
     end: int,
     hop: int,
     worth: Floats,
+    prior: float,
     fresh_hops: int,
     level: Floats,
     fresh: Floats,
@@ -119,7 +120,7 @@ def _add_up(
         faded += worth[age]
         recent += age < fresh_hops
         if row + 1 == len(links) or links[row + 1] != links[row]:
-            level[links[row] >> 32] += (ACTION_PRIOR + 1) * faded / (ACTION_PRIOR + max(faded, 1))
-            fresh[links[row] >> 32] += (ACTION_PRIOR + 1) * recent / (ACTION_PRIOR + recent)
+            level[links[row] >> 32] += (prior + 1) * faded / (prior + max(faded, 1))
+            fresh[links[row] >> 32] += (prior + 1) * recent / (prior + recent)
             faded = recent = 0.0
     return total, squares, youngest

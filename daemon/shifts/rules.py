@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from swaywatch.daemon.chronicle import TOP, Standing
 from swaywatch.daemon.messages import Shift, ShiftType
-from swaywatch.daemon.shifts.habits import Account, memory_in_hops, patience_in_hops
+from swaywatch.daemon.shifts.gauge import Account
+from swaywatch.daemon.shifts.habits import memory_in_hops, patience_in_hops
 from swaywatch.daemon.shifts.stances import Turn
 from swaywatch.selection.overlap import rank_biased_overlap
 from swaywatch.state.windowing import Windowing

@@ -8,7 +8,8 @@ from swaywatch.consumers.strings import Strings
 from swaywatch.daemon.chronicle import TOP, Chronicle, Standing
 from swaywatch.daemon.messages import SeedSet, Shift, ShiftType
 from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.shifts.habits import Gauge, Usual, memory_in_hops, patience_in_hops
+from swaywatch.daemon.shifts.gauge import Gauge
+from swaywatch.daemon.shifts.habits import Usual, memory_in_hops, patience_in_hops
 from swaywatch.daemon.shifts.rules import Case, Finding
 from swaywatch.daemon.shifts.wording import STANCES, shift_of
 from swaywatch.daemon.windows import windowing_for

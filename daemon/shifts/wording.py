@@ -2,7 +2,7 @@
 
 from swaywatch.daemon.chronicle import TOP
 from swaywatch.daemon.messages import SeedSet, Shift, ShiftType
-from swaywatch.daemon.shifts.habits import Account
+from swaywatch.daemon.shifts.gauge import Account
 from swaywatch.daemon.shifts.rules import Finding
 from swaywatch.selection.choices import Scenario
 

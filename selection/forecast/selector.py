@@ -95,7 +95,7 @@ def _choose(
     # The first regression says how many will come, and the second only which of them are known.
     known = sums_by(pairs.firsts(links), chances, len(rates))
     chances *= np.minimum(rates / np.maximum(known, 1e-300), 1)[pairs.firsts(links)]
-    likely = Graph(pairs.row_offsets(links, len(rates)), pairs.seconds(links), chances)
+    likely = Graph.of_links(links, len(rates), chances)
     return links, pair_signs, cover(likely, np.maximum(rates - known, 0), boost, k)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, Vectors, starts_run, sums_by
+from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, Vectors, sums_by
 from swaywatch.consumers.kernels import kernel
 from swaywatch.consumers.table import Table
 from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
@@ -76,8 +76,7 @@ class Moment:
 
         # Each tie stands at both ends, with the row of its link in each direction, or -1.
         back = np.argsort(turned := pairs.turned(tallies.link))
-        tied = np.sort(np.concatenate([tallies.link, turned[back]]), kind="stable")
-        tied = tied[starts_run(tied)]
+        tied = pairs.both_ways(tallies.link)
         self.offsets = pairs.row_offsets(tied, history.users)
         self.others = pairs.seconds(tied).astype(np.int32)
         self._rows = np.full((len(tied) + 1, 2), -1, np.int32)

@@ -24,7 +24,6 @@ from swaywatch.selection.options import LsCliqueOptions, SelectionOptions
 from swaywatch.selection.scene import Model, Outcome, Scene
 from swaywatch.selection.spread import rank_in_order
 from swaywatch.selection.ties import Ties
-from swaywatch.state import pairs
 from swaywatch.state.activity import Activity
 from swaywatch.state.pane import Remarks
 from swaywatch.state.snapshot import Graph
@@ -108,7 +107,7 @@ def circles_of(scene: Scene, keys: Hashes, settings: LsCliqueOptions, chance: Ge
 def predicted_graph(outlook: Outlook, chances: Floats) -> Graph:
     likely = chances >= _UNLIKELY * chances[outlook.group == PRESENT].mean()
     links = outlook.links[likely]
-    return Graph(pairs.row_offsets(links, outlook.users), pairs.seconds(links), chances[likely])
+    return Graph.of_links(links, outlook.users, chances[likely])
 
 
 def clique_scores(graph: Graph) -> Floats:

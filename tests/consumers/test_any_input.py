@@ -18,7 +18,7 @@ from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.state.stream import Stream
 from tests.support.command import swaywatch
-from tests.support.events import EVERYTHING, SCORER, T0, event, windowing
+from tests.support.events import EVERYTHING, SCORER, T0, event, finish, windowing
 from tests.support.hubs import SHAPES, hub_rows
 
 KEYS = """id time kind actor target ref mentions text lang sentiment names platform did time_us
@@ -90,7 +90,7 @@ def outcomes_of(batches):
     for batch in batches:
         status.count_unusable(batch)
         status.count(stream.accept(Origin("test"), batch.events, 0.0))
-    for snapshot in stream.finish():
+    for snapshot in finish(stream):
         snapshot.ids.decode()
     return status.outcomes
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.accuracy import airline_tweets, aucs, net_opinion
 from tests.support.data import AIRLINE
-from tests.support.events import SCORER
+from tests.support.events import score
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ from tests.support.events import SCORER
     ],
 )
 def test_clear_praise_is_more_than_half_positive(text):
-    assert SCORER(text)[0] > 0.5
+    assert score(text)[0] > 0.5
 
 
 @pytest.mark.parametrize(
@@ -42,14 +42,14 @@ def test_clear_praise_is_more_than_half_positive(text):
     ],
 )
 def test_a_clear_complaint_is_more_than_half_negative(text):
-    assert SCORER(text)[1] > 0.5
+    assert score(text)[1] > 0.5
 
 
 @pytest.mark.parametrize(
     "text", ["This is not good", "I don’t like it", "Called twice and got no help"]
 )
 def test_denied_praise_is_a_complaint(text):
-    positive, negative = SCORER(text)
+    positive, negative = score(text)
     assert positive == 0 < negative
 
 
@@ -68,17 +68,17 @@ def test_denied_praise_is_a_complaint(text):
     ],
 )
 def test_words_that_are_not_the_authors_stance_are_neutral(text):
-    assert SCORER(text) == (0, 0)
+    assert score(text) == (0, 0)
 
 
 def test_a_grim_subject_alone_makes_no_detractor():
     # One message is discounted by half, and a detractor needs 0.2.
-    assert SCORER("Our new model maps the risk of cancer in rural districts of the north")[1] < 0.4
+    assert score("Our new model maps the risk of cancer in rural districts of the north")[1] < 0.4
 
 
 def test_questions_and_wishes_count_for_less_than_statements():
-    stated = SCORER("The sound is good")[0]
-    assert SCORER("Is the sound good?")[0] < stated > SCORER("Sound would be good")[0]
+    stated = score("The sound is good")[0]
+    assert score("Is the sound good?")[0] < stated > score("Sound would be good")[0]
 
 
 @pytest.mark.parametrize(
@@ -92,23 +92,23 @@ def test_questions_and_wishes_count_for_less_than_statements():
     ],
 )
 def test_text_that_cannot_be_read_is_no_evidence(text, lang):
-    assert SCORER(text, lang) is None
+    assert score(text, lang) is None
 
 
 @pytest.mark.parametrize("lang", ["en-GB", "EN", "und", "", "en."])
 def test_english_and_unmarked_text_is_scored(lang):
-    assert SCORER("I love this", lang) == SCORER("I love this")
+    assert score("I love this", lang) == score("I love this")
 
 
 def test_only_the_first_2000_characters_count():
-    assert SCORER("word " * 400 + "terrible " * 100_000) == (0, 0)
+    assert score("word " * 400 + "terrible " * 100_000) == (0, 0)
 
 
 @given(
     st.lists(st.sampled_from("no not so good BAD but ! ? , kind of 😡 least".split()) | st.text())
 )
 def test_shares_are_a_mass_function(words):
-    positive, negative = SCORER(" ".join(words)) or (0, 0)
+    positive, negative = score(" ".join(words)) or (0, 0)
     assert min(positive, negative) >= 0
     assert positive + negative < 1
 

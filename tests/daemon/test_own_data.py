@@ -150,3 +150,17 @@ def test_a_mistake_is_named(tmp_path, options, tables, words):
         "replay", "-", *options, "--config", tmp_path / "config", stdin=table, status=2
     )
     assert words in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("time", ["9" * 21, "0001-01-01T00:00:00+14:00", "2999-01-01T10:00:00Z"])
+def test_an_absurd_time_costs_only_its_own_row_when_events_are_passed_on(time):
+    table = f"actor,target,time\na,b,{T0}\nc,d,{time}\n".encode()
+    done = swaywatch("inspect", "-", "--json", stdin=table)
+    assert [json.loads(line)["actor"] for line in done.stdout.splitlines()] == ["a"]
+    assert "1 accepted, 1 rejected" in done.stderr
+
+
+def test_inspect_counts_rejections_by_a_cause_without_its_particulars():
+    events = [event(0, "like", "a", "b"), event(10**10, "like", "a", "b")]
+    cause = b"1 time is more than five minutes ahead of the record's own time\n"
+    assert cause in swaywatch("inspect", "-", stdin=lines(events)).stdout

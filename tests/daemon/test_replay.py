@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from swaywatch.daemon import story
-from swaywatch.daemon.scoring import SharedScorer
+from swaywatch.daemon.shared_scorer import SharedScorer
 from swaywatch.selection.choices import SelectorName
 from tests.support.accuracy import conference_lists
 from tests.support.command import serving, swaywatch
@@ -175,3 +175,20 @@ def test_scoring_on_several_cores_changes_no_score_even_if_a_helper_dies():
         worker._running[0].kill()
     texts = [text + "?" for text in texts]
     assert scorer.score_all(texts, langs) == SCORER.score_all(texts, langs)
+
+
+def test_the_tables_at_the_end_leave_out_an_account_that_was_forgotten_since():
+    busy = [event(0, "like", f"fan{n}", star) for star in ("gone", "kept") for n in range(30)]
+    lull = [event(100, "forget", "gone"), event(101, "like", "a", "b")]
+    shown = swaywatch("replay", "-", *SMALL, stdin=lines([*busy, *lull])).stdout
+    assert (b"kept" in shown, b"gone" in shown) == (True, False)
+
+
+def test_the_shifts_at_the_end_leave_out_an_account_that_was_forgotten_since(tmp_path):
+    config = tmp_path / "swaywatch.toml"
+    config.write_text('[[campaign]]\nname = "c"\nwatch_accounts = ["gone", "kept"]\n')
+    events = [*chatter(50), *(event(51, "like", "fan", star) for star in ("gone", "kept"))]
+    events.append(event(65, "forget", "gone"))
+    shown = swaywatch("replay", "-", *SMALL, "--config", config, stdin=lines(events)).stdout
+    shifts = shown.partition(b"Shifts")[2]
+    assert (b"kept" in shifts, b"gone" in shown) == (True, False)

@@ -6,7 +6,8 @@ from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScram
 
 from swaywatch.consumers.errors import BrokerError, UsageError
 from swaywatch.daemon.access import broker_for
-from swaywatch.daemon.settings import Settings, load_settings
+from swaywatch.daemon.config import load_settings
+from swaywatch.daemon.settings import Settings
 from tests.support.command import swaywatch
 from tests.support.events import lines
 from tests.support.kafka import wait_until

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.times import DAY, HOUR, MINUTE, SECOND
-from swaywatch.daemon.settings import Settings, load_settings
+from swaywatch.daemon.config import load_settings
+from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import fitted_to, windowing_for
 from tests.support.command import swaywatch
 from tests.support.kafka import free_ports
@@ -82,3 +84,11 @@ def test_a_mistake_gets_one_sentence(tmp_path, arguments, variables, status, wor
     [sentence] = done.stderr.splitlines()
     assert words in sentence
     assert not done.stdout
+
+
+def test_a_table_is_judged_after_its_layers_are_merged(monkeypatch):
+    monkeypatch.setenv("SWAYWATCH_RBNEIM", "bridges=0")
+    assert load_settings({"rbneim": "leaders=0.95"}, None).rbneim.leaders == 0.95
+    monkeypatch.setenv("SWAYWATCH_RBNEIM", "leaders=0.8")
+    with pytest.raises(UsageError, match="SWAYWATCH_RBNEIM with --rbneim should have leaders"):
+        load_settings({"rbneim": "bridges=0.5"}, None)

@@ -11,6 +11,7 @@ from tests.support.events import (
     columns,
     end_s,
     event,
+    finish,
     opinions,
     snapshots,
     weights,
@@ -60,7 +61,7 @@ def test_a_repeated_id_counts_once_while_it_is_in_the_window():
     outcomes = stream.accept(Origin("test"), columns(copies[:3]), 0.0)
     assert outcomes == {"accepted": 1, "duplicate": 2, "late": 0}
     assert stream.accept(Origin("test"), columns(copies[3:]), 0.0)["accepted"] == 1
-    assert [each.events for each in stream.finish()] == [1, 1, 1, 1]
+    assert [each.events for each in finish(stream)] == [1, 1, 1, 1]
 
 
 def test_a_like_finds_a_post_that_arrives_after_it_in_the_same_hop():

@@ -22,6 +22,7 @@ from tests.support.events import (
     columns,
     end_s,
     event,
+    finish,
     opinions,
     random_events,
     snapshots,
@@ -76,7 +77,7 @@ def deliver(partitions, chance, shape):
         stream.accept(origin, columns(queues[origin][:size]), 0.0)
         del queues[origin][:size]
         taken += stream.close_due()
-    return [exact(snapshot) for snapshot in (*taken, *stream.finish())]
+    return [exact(snapshot) for snapshot in (*taken, *finish(stream))]
 
 
 @given(seeds, st.integers(1, 4))

@@ -15,7 +15,15 @@ from swaywatch.daemon.settings import Settings
 from swaywatch.state.store import Result, opened
 from swaywatch.state.stream import Stream
 from swaywatch.state.trees import flatten, regrow
-from tests.support.events import columns, opinions, random_events, snapshots, weights, windowing
+from tests.support.events import (
+    columns,
+    finish,
+    opinions,
+    random_events,
+    snapshots,
+    weights,
+    windowing,
+)
 
 CAMPAIGNS = Settings(campaign=[{"name": "all"}, {"name": "tea", "terms": "tea"}]).campaign
 SHAPE = windowing(post_memory=20)
@@ -67,7 +75,7 @@ def test_a_stream_restored_at_any_points_goes_on_the_same_and_holds_no_forgotten
         saved, stream = through_bytes(saved), fresh()
         stream.restore(saved["stream"])
         stream.restore_erasures(saved["forgotten"])
-    taken += stream.finish()
+    taken += finish(stream)
     assert list(map(seen, taken)) == list(map(seen, snapshots(events, SHAPE, CAMPAIGNS)))
 
 

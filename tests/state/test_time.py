@@ -6,8 +6,9 @@ import pytest
 
 from swaywatch.consumers.batch import Origin
 from swaywatch.consumers.times import DAY, SECOND
+from swaywatch.daemon.campaigns import Campaign
 from swaywatch.state.stream import Stream
-from tests.support.events import EVERYTHING, T0, columns, end_s, event, windowing
+from tests.support.events import EVERYTHING, T0, columns, end_s, event, finish, windowing
 
 A, B, C = (Origin("topic", number) for number in range(3))
 
@@ -122,7 +123,7 @@ def test_a_partition_of_undated_deletes_is_idle_and_they_wait_for_their_targets(
         topic.wait(10)
     assert list(topic.closed) == [10]
     topic.stream.accept(A, columns([event(900, "like", "fan", "spammer", id="spam")]), topic.clock)
-    assert list(topic.stream.finish())[-1].graph.links == 0
+    assert finish(topic.stream)[-1].graph.links == 0
 
 
 def test_an_empty_partition_holds_nothing_back_once_it_is_idle():
@@ -179,3 +180,29 @@ def test_partitions_far_ahead_are_named_for_pausing():
     for partition, time in ((A, 1), (B, 9), (C, 500)):
         topic.send(partition, time, time, time)
     assert topic.stream.watermarks.ahead() == [C]
+
+
+def arriving(events, campaigns=EVERYTHING):
+    """Return the windows of 60 s that these events give in this order."""
+    stream = Stream(windowing(60, 10), campaigns)
+    stream.accept(A, columns(events, campaigns), 0.0)
+    return finish(stream)
+
+
+def test_a_late_event_does_not_end_the_warm_up_early():
+    events = [event(time, "post", "a") for time in range(100, 170)]
+    events.insert(15, event(55, "post", "straggler"))
+    assert [end_s(each) for each in arriving(events) if not each.warming_up] == [160, 170]
+
+
+def test_a_late_event_does_not_shorten_an_accounts_time_in_a_campaign():
+    posts = [event(time, "post", "a", text="tea") for time in (100, 65)]
+    clock = [event(time, "post", "clock") for time in (111, 112, 113)]
+    events = [posts[0], *clock, posts[1], event(135, "follow", "b", "a")]
+    assert arriving(events, [Campaign(name="tea", terms="tea")])[-1].graph.links == 1
+
+
+def test_a_dated_copy_of_an_undated_delete_does_not_shorten_its_wait():
+    delete = {"kind": "delete", "ref": "spam"}
+    events = [delete, event(1, "post", "a"), event(15, **delete)]
+    assert arriving([*events, event(900, "like", "fan", "x", id="spam")])[-1].graph.links == 0

@@ -10,7 +10,7 @@ from scipy.stats import mannwhitneyu
 
 from swaywatch.selection.choices import Scenario
 from tests.support.command import swaywatch
-from tests.support.events import SCORER
+from tests.support.events import score
 from tests.support.site import sets_among
 
 
@@ -31,7 +31,7 @@ def aucs(tweets, net_opinion):
 
 
 def net_opinion(text):
-    positive, negative = SCORER(text) or (0, 0)
+    positive, negative = score(text) or (0, 0)
     return positive - negative
 
 

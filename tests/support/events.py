@@ -33,6 +33,10 @@ HOSTILE = [
 KINDS = [*reference.ACTIONS * 4, *["post", "follow", "unfollow", "delete"] * 3, "forget"]
 
 
+def score(text, lang=None):
+    return SCORER.score_all([text], [lang])[0]
+
+
 def event(seconds, kind, actor=None, target=None, **fields):
     return {"time": T0 + seconds, "kind": kind, "actor": actor, "target": target, **fields}
 
@@ -91,7 +95,11 @@ def snapshots(events, shape=None, campaigns=EVERYTHING, **methods):
     """Return every snapshot of a finite stream that is in time order."""
     stream = Stream(shape or windowing(), campaigns, **methods)
     stream.accept(Origin("test"), columns(events, campaigns), 0.0)
-    return list(stream.finish())
+    return finish(stream)
+
+
+def finish(stream):
+    return [*stream.close_whole(), *stream.close_partial()]
 
 
 def end_s(snapshot):

@@ -22,7 +22,7 @@ from swaywatch.selection.scene import Scene
 from swaywatch.state import pairs
 from swaywatch.state.stream import Stream
 from tests.support.data import COLLEGE_MSG, HIGGS, MATH_OVERFLOW, why_absent
-from tests.support.events import SCORER
+from tests.support.events import SCORER, finish
 
 HEURISTICS = ("recency", "common neighbours", "Adamic-Adar", "preferential attachment")
 
@@ -44,7 +44,7 @@ class PublicStream(NamedTuple):
         settings, paths = Settings(**self.options), list(map(str, self.files))
         stream = Stream(windowing_for(settings), settings.campaign)
         stream.accept(Origin("files"), load(paths, reader_for(settings, paths, SCORER), id), 0.0)
-        return list(stream.finish())
+        return finish(stream)
 
 
 STREAMS = {
