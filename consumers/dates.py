@@ -88,4 +88,6 @@ def _calendar(text: str, order: Order | None) -> tuple[int, int, int, Order | No
             raise AmbiguousDateError
         if order == "month-first":
             day, month = month, day
-    return year + (0 if year >= 100 else 1900 if year >= 90 else 2000), month, day, shown
+    if max(map(len, numbers)) <= 2:  # Not 0001, which databases write for no date.
+        year += 1900 if year >= 90 else 2000
+    return year, month, day, shown

@@ -25,3 +25,7 @@ def quote(value: object) -> str:
     """Show a user's value in a message: escaped, and cut short."""
     text = repr(value.decode(errors="replace") if isinstance(value, bytes) else value)
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -15,6 +15,7 @@ _LOOKS_LIKE = {
     "higgs": re.compile(rb"\S+\s+\S+\s+[0-9]\S*\s+(?i:RT|MT|RE)$"),
     "snap": re.compile(rb"[^\s,;\0]+\s+[^\s,;]+\s+[0-9][0-9T:.+Z-]*$"),
 }
+_LINK = re.compile(rb"[^\s,;|]+[ \t]+[0-9]+")
 _KONECT = re.compile(rb"%\s*(sym|asym|bip)\b")
 _UNREADABLE = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "is a workbook or a zip archive: save or unpack it as CSV",
@@ -25,7 +26,9 @@ _UNREADABLE = {
 
 def spans_lines(start: bytes) -> bool:
     """Say whether a file opens as a JSON array, or as an object that is spread over lines."""
-    return re.match(rb"(\xef\xbb\xbf)?\s*(\[\s*(\{|\]|$)|\{\s*\n)", start) is not None
+    array, indented, wrapped = rb"\[\s*(\{|\]|$)", rb"\{\s*\n", rb'\{.*,\s*\n\s*"'
+    opening = rb"(\xef\xbb\xbf)?\s*(%b|%b|%b)" % (array, indented, wrapped)
+    return re.match(opening, start) is not None
 
 
 def format_of(lines: Sequence[bytes], columns: Mapping[str, str], name: str) -> str | Header | None:
@@ -52,6 +55,8 @@ def unknown_format(
     """Say why the format cannot be told, unless there is simply no record."""
     if not (records := _records(lines)):
         return None
+    if all(map(_LINK.fullmatch, records)):
+        return UsageError(f"{name} has links without times: `swaywatch select` reads such a graph.")
     if looks_delimited(_texts(lines)):
         return no_header(_texts(lines), columns, name)
     return UsageError(

@@ -6,12 +6,13 @@ import sys
 from collections.abc import Mapping
 from importlib import import_module
 from io import TextIOWrapper
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from swaywatch.consumers.errors import SwaywatchError
 from swaywatch.daemon.config import FILE_ONLY, OPTIONS, flag, load_settings
+from swaywatch.daemon.settings import JsonFormat
 from swaywatch.daemon.terminal import printable, start_logging
 
 _WINDOW = ("window", "hop", "post_memory", "max_links", "follows", "campaign", "only")
@@ -25,6 +26,7 @@ _KAFKA = ("bootstrap", "prefix", *_SECURITY)
 _STATE = ("state", "rebuild", "history")
 _DAEMON = ("topics", "format", "start", "until_end", "enriched", *_STATE, "listen", "grace", "idle")
 _FINDINGS = ("state", "prefix", *_WINDOW, *_SELECTION, *_FILES, "grace")
+_ON_TOPICS = {"format": f"One of {', '.join(get_args(JsonFormat))}. Default: from the records."}
 _ANY_FILES = click.Argument(["given"], nargs=-1, metavar="[FILE]...")
 _FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
 
@@ -35,6 +37,7 @@ def _command(
     options: tuple[str, ...],
     *arguments: click.Argument,
     defaults: Mapping[str, str] = {},
+    helps: Mapping[str, str] = {},
 ) -> click.Command:
     def invoke(config: str | None, **flags: Any) -> None:
         given = [flags.pop(str(each.name)) for each in arguments]
@@ -49,15 +52,17 @@ def _command(
         module.main(settings, *given)
 
     parameters: list[click.Parameter] = [
-        _flag(option, defaults) for option in options if option not in FILE_ONLY
+        _flag(option, defaults, helps) for option in options if option not in FILE_ONLY
     ]
     parameters.append(click.Option(["--config"], metavar="FILE", help="A TOML file of options."))
     parameters += arguments
     epilog = "Each option is also a SWAYWATCH_* variable, such as SWAYWATCH_K=20."
-    return click.Command(name, callback=invoke, params=parameters, help=summary, epilog=epilog)
+    return click.Command(
+        name, callback=invoke, params=parameters, help=summary, short_help=summary, epilog=epilog
+    )
 
 
-def _flag(name: str, defaults: Mapping[str, str]) -> click.Option:
+def _flag(name: str, defaults: Mapping[str, str], helps: Mapping[str, str]) -> click.Option:
     field = OPTIONS[name]
     default = f" Default: {defaults.get(name, field.default)}." if field.default else ""
     return click.Option(
@@ -65,7 +70,7 @@ def _flag(name: str, defaults: Mapping[str, str]) -> click.Option:
         is_flag=field.title is None,
         default=None,
         metavar=field.title,
-        help=f"{field.description}{default}",
+        help=helps.get(name, f"{field.description}{default}"),
     )
 
 
@@ -78,7 +83,7 @@ cli = click.version_option(package_name="swaywatch")(
             _command(
                 "demo",
                 "Find the influencers planted in a generated campaign.",
-                (*_SELECTION, "json", "serve", "listen"),
+                (*_SELECTION, "json", "serve", "listen", "events"),
                 defaults=_ALL_METHODS,
             ),
             _command(
@@ -92,11 +97,13 @@ cli = click.version_option(package_name="swaywatch")(
                 "Read events from Kafka and publish seed sets, shifts and metrics.",
                 (*_KAFKA, *_WINDOW, *_SELECTION, *_DAEMON),
                 defaults=_ALL_METHODS,
+                helps=_ON_TOPICS,
             ),
             _command(
                 "enrich",
                 "Parse and score raw records for `run --enriched`, as one of a consumer group.",
                 (*_KAFKA, "topics", "format", "campaign", "until_end"),
+                helps=_ON_TOPICS,
             ),
             _command(
                 "select",
@@ -140,6 +147,7 @@ cli = click.version_option(package_name="swaywatch")(
                 "tail",
                 "Show the latest seed sets and shifts, and follow new ones.",
                 (*_KAFKA, "start", "until_end", "k", "json"),
+                helps={"k": "Seeds to show of each set. Default: 10."},
             ),
         ],
     )

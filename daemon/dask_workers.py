@@ -29,7 +29,9 @@ class DaskWorkers(ThreadPoolExecutor):
         try:
             import dask
         except ImportError:
-            raise UsageError("--dask needs an extra: pip install 'swaywatch[dask]'.") from None
+            raise UsageError(
+                "--dask needs an extra: in swaywatch's folder, pip install '.[dask]'."
+            ) from None
         super().__init__(jobs, "dask")
         # A scattered window would die with its worker, so it travels inside the task.
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})

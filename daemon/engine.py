@@ -140,6 +140,7 @@ class Engine:
     def _take_in(self, poll: Poll) -> None:
         stream, now_s = self._stream, time.monotonic()
         stream.watermarks.track(poll.partitions, now_s)
+        too_late = stream.intake.rows_too_late
         for origin, batch in poll.batches.items():
             if batch.rejections:
                 self._sink.reject(batch.rejections)
@@ -148,6 +149,8 @@ class Engine:
                 self._status.count(stream.accept(origin, batch.events, now_s))
             if self._keeper:
                 self._keeper.note_events()
+        if stream.intake.rows_too_late > too_late:
+            self._status.note_too_late()
         if poll.drained is not None:
             stream.watermarks.expect_events(poll.up_since_s)
             stream.excuse_idle(poll.drained, poll.asked_at_s, now())

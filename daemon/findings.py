@@ -7,7 +7,7 @@ from pathlib import Path
 from swaywatch.consumers.errors import UsageError
 from swaywatch.daemon.inputs import standing_follows
 from swaywatch.daemon.messages import SeedSet, Shift
-from swaywatch.daemon.offline import load_files, run_offline
+from swaywatch.daemon.offline import Printer, load_files, run_offline
 from swaywatch.daemon.recovery import state_folder
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -25,35 +25,50 @@ class Findings:
     history: Iterable[SeedSet]
 
 
-def findings_of(settings: Settings, files: Sequence[str]) -> Findings:
+def findings_of(settings: Settings, files: Sequence[str], with_window: bool = True) -> Findings:
     if files:
-        return _from_files(settings, files)
+        return _from_files(settings, files, with_window)
     return _from_store(state_folder(settings), settings.only)
 
 
-class _Recorder:
-    def __init__(self) -> None:
+class _Recorder(Printer):
+    """Also keeps every set, and each campaign's busiest window."""
+
+    def __init__(self, status: Status) -> None:
+        super().__init__()
+        self._status = status
         self.messages: list[str] = []
         self.erased: set[str] = set()
+        self.windows: dict[str, Snapshot] = {}
 
     def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
+        super().publish(sets, shifts)
         self.messages += (each.model_dump_json() for each in sets)
-
-    def reject(self, rejections: object) -> None:
-        """Their file keeps them."""
+        if self.busiest[(first := sets[0]).key] is first:
+            self.windows[first.campaign] = self._status.snapshots[first.campaign]
 
     def forget(self, users: set[str]) -> None:
+        super().forget(users)
         self.erased |= users
+        self.windows = {
+            campaign: window
+            for campaign, window in self.windows.items()
+            if all(window.number_of(user) is None for user in users)
+        }
 
 
-def _from_files(settings: Settings, files: Sequence[str]) -> Findings:
-    status, recorder = Status(), _Recorder()
+def _from_files(settings: Settings, files: Sequence[str], with_window: bool) -> Findings:
+    recorder, avoid_lull = _Recorder(status := Status()), settings.leaves_window_open()
     events, settings = load_files(files, settings, status)
     run_offline(events, settings, status, recorder)
-    history = (
-        SeedSet.model_validate_json(each).without(recorder.erased) for each in recorder.messages
-    )
-    return Findings(list(status.snapshots.values()), list(status.latest.values()), history)
+    snapshots, latest = [], []
+    for campaign, last in status.snapshots.items() if with_window else ():
+        busiest = recorder.windows.get(campaign)
+        sets = recorder.worth_showing(status, campaign, avoid_lull and busiest is not None)
+        snapshots.append(busiest if busiest and sets[0].end == busiest.end else last)
+        latest += sets
+    sets_ever = map(SeedSet.model_validate_json, recorder.messages)
+    return Findings(snapshots, latest, (each.without(recorder.erased) for each in sets_ever))
 
 
 def _from_store(folder: Path, only: list[str] | None) -> Findings:

@@ -4,17 +4,17 @@ import logging
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, get_args
 
 from kafka.errors import RetriableError
 
 from swaywatch.consumers.broker import Admin, Offsets, Topic, partitions_of
 from swaywatch.consumers.campaigns import Matcher
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.readers.json_records import JSON_FORMATS, JsonReader
+from swaywatch.consumers.readers.json_records import JsonReader
 from swaywatch.consumers.sentiment import TextScorer
 from swaywatch.consumers.tabulation import Tabulator
-from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.settings import JsonFormat, Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.topics import OUTPUTS
 
@@ -45,7 +45,7 @@ class _AwaitingInput:
 
 
 def record_reader(settings: Settings, scorer: TextScorer) -> JsonReader:
-    if settings.format not in (None, *JSON_FORMATS):
+    if settings.format not in (None, *get_args(JsonFormat)):
         raise UsageError(
             f"Topics hold JSON records, not {settings.format}: `feed` converts such files."
         )

@@ -2,11 +2,11 @@
 
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from swaywatch.consumers.batch import UNSCORED, Events, Rejection
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.errors import UsageError, counted
 from swaywatch.consumers.memory import MemorySource
 from swaywatch.daemon.engine import Engine, Sink
 from swaywatch.daemon.inputs import load, reader_for, standing_follows
@@ -27,7 +27,7 @@ _LULL = 0.05
 class Printer:
     """A sink that prints each set as a line of JSON, or only notes the busiest."""
 
-    def __init__(self, as_json: bool) -> None:
+    def __init__(self, as_json: bool = False) -> None:
         self.as_json = as_json
         self.busiest: dict[str, SeedSet] = {}
         self.shifts: list[Shift] = []
@@ -47,12 +47,21 @@ class Printer:
     def reject(self, rejections: Sequence[Rejection]) -> None:
         """Their file keeps them."""
 
+    def worth_showing(self, status: Status, campaign: str, avoid_lull: bool) -> list[SeedSet]:
+        """Return the sets of the last window or, if that is all but empty, of the busiest."""
+        last = [each for each in status.latest.values() if each.campaign == campaign]
+        busiest = [self.busiest[each.key] for each in last]
+        if avoid_lull and last and (links := last[0].graph.links) < _LULL * busiest[0].graph.links:
+            log.info("The last window has %s, so this is the busiest.", counted(links, "link"))
+            return busiest
+        return last
+
 
 def load_files(files: Sequence[str], settings: Settings, status: Status) -> tuple[Events, Settings]:
     """Return the events, and the settings with a window that fits them if none was given."""
     windowing_for(settings := settings.with_only())  # Wrong options are named before a long read.
     events = load(files, reader_for(settings, files, SharedScorer()), status.count_unusable)
-    if settings.window is None and settings.hop is None:
+    if settings.leaves_window_open():
         settings = fitted_to(settings, events.time)
         log.info("Chose %s to fit the events.", flags_of(windowing_for(settings)))
     if (events.positive == UNSCORED).all() and set(settings.scenarios) != {Scenario.ANY}:
@@ -92,22 +101,18 @@ def show(
     status: Status,
     scorekeeper: Scorekeeper | None = None,
     avoid_lull: bool = False,
+    is_shown: Callable[[SeedSet], bool] = lambda _: True,
 ) -> None:
     """Print every message as JSON, or the last window as tables."""
     printer = Printer(settings.as_json)
     run_offline(events, settings, status, printer, scorekeeper)
     if settings.as_json:
         return
-    from swaywatch.daemon.tables import print_shifts, print_tables
+    from swaywatch.daemon.tables import print_legend, print_shifts, print_tables
 
-    for campaign in settings.campaign:
-        last = [each for each in status.latest.values() if each.campaign == campaign.name]
-        busiest = [printer.busiest[each.key] for each in last]
-        if avoid_lull and last and last[0].graph.links < _LULL * busiest[0].graph.links:
-            log.info(
-                "The last window has only %d links, so this is the busiest.", last[0].graph.links
-            )
-            last = busiest
-        print_tables(last, settings)
-        shifts = [each for each in printer.shifts if each.campaign == campaign.name]
-        print_shifts(shifts)
+    for campaign in (each.name for each in settings.campaign):
+        print_tables(
+            filter(is_shown, printer.worth_showing(status, campaign, avoid_lull)), settings
+        )
+        print_shifts([each for each in printer.shifts if each.campaign == campaign])
+    print_legend()

@@ -11,7 +11,7 @@ from kafka import KafkaProducer, errors
 
 from swaywatch.consumers.batch import Rejection
 from swaywatch.consumers.broker import Broker, abandon, confirm, describe, is_refusal
-from swaywatch.consumers.errors import BrokerError, FencedError
+from swaywatch.consumers.errors import BrokerError, FencedError, counted
 from swaywatch.daemon.messages import Message, SeedSet, Shift
 from swaywatch.daemon.published import Published
 from swaywatch.daemon.settings import Settings
@@ -73,9 +73,9 @@ class Publisher:
             for each in sets:
                 published.note_set(each.key, each.end, each.partial, values[each.id])
             log.info(
-                "Published %s/%s for the window ending %s: %s events, %s links.",
+                "Published %s/%s for the window ending %s: %s, %s.",
                 *(first.campaign, first.selector, first.window.end),
-                *(f"{first.graph.events:,}", f"{first.graph.links:,}"),
+                *(counted(first.graph.events, "event"), counted(first.graph.links, "link")),
             )
             if shifts:  # Logs outlive a `forget`, so they name nobody.
                 log.info("Shifts: %s.", ", ".join(f"{s.type} ({s.scenario})" for s in shifts))
@@ -118,7 +118,8 @@ class Publisher:
     def _raise_unless_passing(self, campaign: str, error: Exception) -> None:
         if _FENCED.search(repr(error)):
             raise FencedError(
-                f"Another daemon has taken over {self._id_of(campaign)}, so this one stops."
+                f"Another daemon has taken over the campaign {campaign} under --prefix "
+                f"{self._settings.prefix}, so this one stops."
             ) from error
         if is_refusal(error):
             raise BrokerError(f"Kafka refused to publish: {describe(error)}.") from error

@@ -52,9 +52,8 @@ def _distinct(items: list[Any]) -> list[Any]:
 Duration = Annotated[int, BeforeValidator(lambda value: parse_duration(str(value)))]
 Several = Annotated[list[Item], BeforeValidator(split_commas), AfterValidator(_distinct)]
 TopicName = Annotated[str, AfterValidator(_topic_name)]
-FormatName = Literal[
-    "events", "bluesky", "twitter", "mastodon", "reddit", "higgs", "snap", "konect", "csv"
-]
+JsonFormat = Literal["events", "bluesky", "twitter", "mastodon", "reddit"]
+FormatName = Literal[JsonFormat, "higgs", "snap", "konect", "csv"]
 ColumnName = Literal[
     "time",
     "date",
@@ -78,7 +77,7 @@ Address = Annotated[str, AfterValidator(_address)]
 
 class Settings(SelectionOptions):
     window: Duration | None = option(
-        None, "DURATION", "How far back a seed set looks. Default: 6h, or to fit the files."
+        None, "DURATION", "How far back a seed set looks. Default: 6h; on files, to fit them."
     )
     hop: Duration | None = option(
         None, "DURATION", "How often a window closes. Default: a 24th of the window."
@@ -123,7 +122,7 @@ class Settings(SelectionOptions):
         None, "ZONE", "Of a table's times that name none, such as Europe/Berlin. Default: UTC."
     )
     kind: Annotated[list[Word[ActionName]], BeforeValidator(split_commas)] = option(
-        "mention", "KIND", "The action that a snap list's rows stand for, or one for each file."
+        "mention", "KIND", "The action of rows that name none, or one for each file."
     )
 
     undirected: bool = option(False, None, "Add the reverse of each link.")
@@ -156,7 +155,9 @@ class Settings(SelectionOptions):
         "beginning", "WHERE", "Where a first start reads from: beginning or now."
     )
     until_end: bool = option(False, None, "Stop at the end offsets seen at start.")
-    state: Path | None = option(None, "DIR", "State folder. Default: under the user's own.")
+    state: Path | None = option(
+        None, "DIR", "State folder. Default: ~/.local/state/swaywatch/PREFIX."
+    )
     enriched: bool = option(False, None, "Read what `enrich` has parsed and scored.")
     rebuild: bool = option(False, None, "Read the input again, instead of the stored windows.")
     history: int = option(1000, "N", "Windows of results that the state keeps.", ge=1, le=10**6)
@@ -174,6 +175,7 @@ class Settings(SelectionOptions):
     chart: Annotated[Path, AfterValidator(_picture)] | None = option(
         None, "FILE", "Also draw the result, as .png, .svg or .pdf."
     )
+    events: bool = option(False, None, "Only print the generated events, as a sample file.")
     serve: bool = option(False, None, "Keep serving the page and metrics afterwards.")
     to: Word[ExportName] | None = option(
         None, "FORMAT", "csv, gexf or graphml. Default: by --output, or csv."
@@ -191,6 +193,9 @@ class Settings(SelectionOptions):
             raise UsageError(f"--only {name} is no campaign: choose from {', '.join(names)}.")
         chosen = [each for each in self.campaign if each.name in (self.only or names)]
         return self.model_copy(update={"campaign": chosen})
+
+    def leaves_window_open(self) -> bool:
+        return self.window is None and self.hop is None
 
     def set_keys(self) -> list[str]:
         names = [each.name for each in self.campaign]

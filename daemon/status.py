@@ -12,6 +12,7 @@ import prometheus_client
 from prometheus_client import Histogram, Summary
 
 from swaywatch.consumers.batch import Batch
+from swaywatch.consumers.errors import counted
 from swaywatch.consumers.times import NO_TIME
 from swaywatch.daemon.chronicle import Chronicle
 from swaywatch.daemon.messages import SeedSet, Shift
@@ -69,7 +70,7 @@ class Status:
         self.saves = Summary(
             "swaywatch_state_save_seconds", "Time spent on saving the state.", registry=None
         )
-        self._skip_logged_at_s: dict[str, float] = {}
+        self._warned_at_s: dict[str, float] = {}
         self.skipped: Counter[str] = Counter()
         self.causes: Counter[str] = Counter()
         """Of rejections, without the values that they quote."""
@@ -105,9 +106,20 @@ class Status:
     def note_skip(self, selector: str, reason: str | None, windows: int = 1) -> None:
         """Count a skipped window, and give the reason once a minute at most."""
         self.skips.labels(selector).inc(windows)
-        if reason and time.monotonic() - self._skip_logged_at_s.get(selector, -math.inf) >= 60:
-            self._skip_logged_at_s[selector] = time.monotonic()
+        if reason and self._may_warn_of(selector):
             log.warning("%s skips ahead: %s.", selector, reason)
+
+    def note_too_late(self) -> None:
+        if self._may_warn_of("late events"):
+            log.warning(
+                "Some events are over a window older than those before them, and count in none. "
+                "For an earlier time, use `replay`, or `feed` and `run` with another --prefix."
+            )
+
+    def _may_warn_of(self, subject: str) -> bool:
+        if is_due := time.monotonic() - self._warned_at_s.get(subject, -math.inf) >= 60:
+            self._warned_at_s[subject] = time.monotonic()
+        return is_due
 
     def show(self, *snapshots: Snapshot) -> None:
         self.snapshots = {**self.snapshots, **{each.campaign: each for each in snapshots}}
@@ -150,7 +162,6 @@ class Status:
             parts["skipped"] += (
                 f" ({', '.join(reason for reason, _ in self.skipped.most_common())})"
             )
-        total = sum(self.outcomes.values())
-        return (
-            f"Read {total:,} records: {', '.join(parts.values())}." if total else "Read no records."
-        )
+        if not (total := sum(self.outcomes.values())):
+            return "Read no records."
+        return f"Read {counted(total, 'record')}: {', '.join(parts.values())}."

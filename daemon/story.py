@@ -53,19 +53,18 @@ REPORTERS = [Voice(f"news_desk_{n}", _FACTS, 70 - 20 * n) for n in range(1, 3)]
 LATECOMER = Voice("sudden_critic", _COMPLAINTS, 220, first_hour=_HOURS - 1)
 
 
-def events(posts_per_hour: int = 60) -> Events:
-    """Return the day's events in time order, read and scored like any others."""
-    records = sorted(_records(posts_per_hour), key=lambda record: int(record["time"]))
-    lines = [json.dumps(record).encode() for record in records]
-    written = np.full(len(lines), now())
-    return (
-        JsonReader(Tabulator(TextScorer()))
-        .read(lines, Origin("demo"), range(len(lines)), written)
-        .events
-    )
+def records(posts_per_hour: int = 60) -> list[bytes]:
+    """Return the day's events as JSON, in time order."""
+    ordered = sorted(_happenings(posts_per_hour), key=lambda record: int(record["time"]))
+    return [json.dumps(record).encode() for record in ordered]
 
 
-def _records(posts_per_hour: int) -> Iterator[dict[str, str | int]]:
+def events_of(lines: list[bytes]) -> Events:
+    reader, written = JsonReader(Tabulator(TextScorer())), np.full(len(lines), now())
+    return reader.read(lines, Origin("demo"), range(len(lines)), written).events
+
+
+def _happenings(posts_per_hour: int) -> Iterator[dict[str, str | int]]:
     chance = random.Random(0)
 
     def somebody() -> str:

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from swaywatch.consumers.errors import counted
 from swaywatch.daemon.messages import Opinion, Seed, SeedSet, Shift
 from swaywatch.daemon.reports import StaticSeeds, Verdict
 from swaywatch.daemon.settings import Settings
@@ -17,6 +18,9 @@ from swaywatch.selection.choices import Scenario, SelectorName
 
 _SHIFTS_SHOWN = 20
 _DEFAULT_ROWS = 10
+_LEGEND = """\
+Spread: the people that a set should reach in two steps. Gain: what an account adds to that.
+Audience: who acted on the account. Positive, negative: its opinion. New: not in the set before."""
 _TITLES: dict[str, str] = {
     Scenario.ANY: "Widest reach",
     Scenario.POSITIVE: "Advocates",
@@ -44,6 +48,10 @@ def print_tables(sets: Iterable[SeedSet], settings: Settings) -> None:
             entered = set(seed_set.shift.entered if seed_set.shift else ())
             _print_seeds(console, seed_set.seeds, settings, entered)
         console.print()
+
+
+def print_legend() -> None:
+    new_console().print(_LEGEND, style="dim")
 
 
 def print_shifts(shifts: Sequence[Shift]) -> None:
@@ -80,7 +88,7 @@ def print_verdicts(verdicts: Iterable[Verdict]) -> None:
             console,
             _TITLES[scenario],
             printable(f"{campaign}/{scenario}"),
-            f"{rows[0].windows:,} windows",
+            counted(rows[0].windows, "window"),
             f"{rows[0].hindsight:,} within reach by hindsight",
         )
         headings = "reached", "× leaderboard", "95% interval", "of hindsight", "turnover"
@@ -143,9 +151,8 @@ def _print_seeds(
 def _heading(seed_set: SeedSet) -> str:
     notes = " (partial)" * seed_set.partial + " (warming up)" * seed_set.warming_up
     window, graph = seed_set.window, seed_set.graph
-    return printable(f"Window {window.start} to {window.end}{notes}") + (
-        f"\n{graph.events:,} events, {graph.users:,} users, {graph.links:,} links"
-    )
+    sizes = map(counted, (graph.events, graph.users, graph.links), ("event", "user", "link"))
+    return printable(f"Window {window.start} to {window.end}{notes}") + f"\n{', '.join(sizes)}"
 
 
 def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:

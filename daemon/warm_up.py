@@ -23,5 +23,5 @@ def warm_up(settings: Settings) -> None:
             "campaign": Settings().campaign,
         }
     )
-    with closing(Engine(small, Printer(as_json=False), Status())) as engine:
-        engine.run(MemorySource(story.events(posts_per_hour=2)))
+    with closing(Engine(small, Printer(), Status())) as engine:
+        engine.run(MemorySource(story.events_of(story.records(posts_per_hour=2))))

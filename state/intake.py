@@ -25,6 +25,8 @@ class Intake:
         self._arrived: Ledger[Entries] = Ledger()
         self.first_open_pane = NO_TIME // windowing.hop
         self.rows_waiting = 0
+        self.rows_too_late = 0
+        """Those of the late that count in no window."""
         self.requests = Requests()
 
     def saved(self) -> Tree:
@@ -79,6 +81,7 @@ class Intake:
                 if len(parts[1]) >= len(parts[0]):
                     parts[:] = [Events.concat(parts)]
         self.rows_waiting += len(rows)
+        self.rows_too_late += len(events) - len(rows)
         return {"accepted": len(undated) - late - repeats, "late": late, "duplicate": repeats}
 
     def waiting_panes(self) -> list[int]:

@@ -47,7 +47,6 @@ _SHAPES = (
     *(_shape("twitter", key, twitter_v2.read_empty_page) for key in ("errors", "meta")),
     *(_shape("twitter", key, twitter_v1.read_notice) for key in twitter_v1.NOTICES),
 )
-JSON_FORMATS = tuple(dict.fromkeys(shape.format for shape in _SHAPES))
 
 
 class JsonReader:

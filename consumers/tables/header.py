@@ -52,9 +52,8 @@ def find_header(lines: Sequence[str], given: Mapping[str, str]) -> Header | None
     given = {field: name for field, name in given.items() if name}
     numbered = bool(given) and all(name.isdecimal() for name in given.values())
     for number, delimiter, names in _splits(lines):
-        places = {field: _place(name, names) for field, name in given.items()}
-        if numbered:
-            places = {f: int(n) - 1 if 0 < int(n) <= len(names) else None for f, n in given.items()}
+        find = _numbered_place if numbered else _given_place
+        places = {field: find(name, names) for field, name in given.items()}
         known = {field: place for field, place in places.items() if place is not None}
         if len(known) == len(given):
             has_names = not numbered or not re.search(r"\d", names[known.get("time", 0)])
@@ -67,7 +66,7 @@ def find_header(lines: Sequence[str], given: Mapping[str, str]) -> Header | None
 
 def no_header(lines: Sequence[str], given: Mapping[str, str], name: str) -> UsageError:
     *_, names = max(_splits(lines), key=lambda split: len(split[2]), default=(0, "", []))
-    absent = [repr(each) for each in given.values() if each and _place(each, names) is None]
+    absent = [repr(each) for each in given.values() if each and _given_place(each, names) is None]
     lacking = {"actor", "time"} - given.keys() - _guess(names, {}, ()).keys()
     what = f"named {absent[0]}" if absent else f"for the {' or the '.join(sorted(lacking))}"
     return UsageError(
@@ -128,6 +127,16 @@ def _guess(
 def _are_alike(actor: str, target: str) -> bool:
     handles = [_letters(each).endswith(("name", "handle")) for each in (actor, target)]
     return not (any(handles) and (names_ids(actor) or names_ids(target)))
+
+
+def _given_place(wanted: str, names: Sequence[str]) -> int | None:
+    place = _place(wanted, names)
+    return _numbered_place(wanted, names) if place is None else place
+
+
+def _numbered_place(wanted: str, names: Sequence[str]) -> int | None:
+    fits = wanted.isdecimal() and 0 < int(wanted) <= len(names)
+    return int(wanted) - 1 if fits else None
 
 
 def _place(wanted: str, names: Sequence[str]) -> int | None:

@@ -26,7 +26,7 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     selectors = list(dict.fromkeys([*settings.selectors, SelectorName.LEADERBOARD]))
     settings = settings.model_copy(update={"selectors": selectors})
     scorekeeper = Scorekeeper(settings.k, marks.add, hindsight=True)
-    run_offline(events, settings, status, Printer(as_json=False), scorekeeper)
+    run_offline(events, settings, status, Printer(), scorekeeper)
 
     if not (verdicts := marks.verdicts()):
         raise UsageError(

@@ -1,6 +1,7 @@
 """`swaywatch demo`: the real engine on a generated campaign."""
 
 import logging
+import sys
 from contextlib import ExitStack
 
 from swaywatch.daemon import story
@@ -15,8 +16,11 @@ log = logging.getLogger(__name__)
 
 
 def main(settings: Settings) -> None:
+    if settings.events:
+        sys.stdout.buffer.writelines(record + b"\n" for record in story.records())
+        return
     settings = settings.model_copy(update={"window": story.WINDOW, "hop": story.HOP})
-    status = Status()
+    status, selector, scenario = Status(), settings.selectors[0], settings.scenarios[0]
     with ExitStack() as stack:
         url = stack.enter_context(serving(settings.listen, status)) if settings.serve else None
         log.info(
@@ -25,7 +29,14 @@ def main(settings: Settings) -> None:
             *map(len, (story.ADVOCATES, story.DETRACTORS, story.REPORTERS)),
             story.LATECOMER.user,
         )
-        show(story.events(), settings, status, Scorekeeper(settings.k, status.note_scores))
+        show(
+            story.events_of(story.records()),
+            settings,
+            status,
+            Scorekeeper(settings.k, status.note_scores),
+            # The selectors agree on this story, so one table of each further one will do.
+            is_shown=lambda each: each.selector == selector or each.scenario == scenario,
+        )
         if url:
             stop = stop_on_signals()
             status.started = True

@@ -55,7 +55,7 @@ def _print(found: Explanation) -> None:
     if not found.listeners:
         return
 
-    print_title(console, "Listeners", f"the {len(found.listeners):,} most swayed")
+    print_title(console, "Listeners", "the most swayed first")
     numbers = [Column(name, justify="right") for name in ("m(I)", "m(P)", "unknown", "reliability")]
     table = new_table(
         Column("account", overflow="fold"), "weight", "actions", "indicator", *numbers
@@ -78,4 +78,4 @@ def _counted(actions: Mapping[str, int]) -> str:
 
 def _cover(reason: SetReason) -> Text:
     seeds = (f"{c.shared:,} with #{c.rank} {account_text(c).plain}" for c in reason.covered_by)
-    return Text(f"{reason.covered:,}: {', '.join(seeds)}" if reason.covered else "none")
+    return Text(f"{reason.covered:,} ({', '.join(seeds)})" if reason.covered else "none")

@@ -23,13 +23,12 @@ def main(settings: Settings, files: Sequence[str]) -> None:
         and any(Path(each).exists() and path.samefile(each) for each in files)
     ):
         raise UsageError(f"--output would overwrite the input {path}.")
-    findings = findings_of(settings, files)
+    findings = findings_of(settings, files, with_window=kind != "csv")
     if kind == "csv":
-        with _opened(
-            path, "utf-8-sig"
-        ) as file:  # Without the mark, Excel guesses another encoding.
+        # Without the mark, Excel guesses another encoding.
+        with _opened(path, "utf-8-sig") as file:
             return write_csv(findings.history, file)
-    if not findings.snapshots:
+    if not any(each.graph.users for each in findings.snapshots):
         raise UsageError("The last window is empty, so there is no graph to export.")
     snapshot, *others = findings.snapshots
     if others:

@@ -11,7 +11,7 @@ import numpy as np
 
 from swaywatch.consumers.batch import Batch, Events
 from swaywatch.consumers.broker import Broker, abandon, confirm
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.errors import UsageError, counted
 from swaywatch.consumers.lines import STANDARD_INPUT
 from swaywatch.consumers.passing import records_of
 from swaywatch.consumers.tabulation import Tabulator
@@ -50,7 +50,7 @@ def main(settings: Settings, files: Sequence[str]) -> None:
                     advance(count)
     if not (sent := feeder.status.outcomes["accepted"]):
         raise nothing_usable(files)
-    log.info("%s Sent %s events to %s.", feeder.status.summary(), f"{sent:,}", feeder.topic)
+    log.info("%s Sent %s to %s.", feeder.status.summary(), counted(sent, "event"), feeder.topic)
 
 
 class _Feeder:

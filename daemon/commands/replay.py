@@ -8,5 +8,5 @@ from swaywatch.daemon.status import Status
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:
-    status, window_is_ours = Status(), settings.window is None and settings.hop is None
-    show(*load_files(files, settings, status), status, avoid_lull=window_is_ours)
+    status = Status()
+    show(*load_files(files, settings, status), status, avoid_lull=settings.leaves_window_open())

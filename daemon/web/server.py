@@ -100,14 +100,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _explain(self, campaign: str, user: str) -> None:
         status = self.server.status
+        if not user:
+            return self._send_text(HTTPStatus.BAD_REQUEST, "Name an account with ?user=.")
+        if all(each.name != campaign for each in status.settings.campaign):
+            return self._send_text(HTTPStatus.NOT_FOUND, "There is no such campaign.")
         with self.server.explaining:
             snapshot = status.snapshots.get(campaign)
             found = snapshot and explain(user, snapshot, status.latest.values(), TOP)
         if found:
-            self._send_json(found)
-        else:
-            absent = "No account with that id or handle has a link or an opinion in the window."
-            self._send_text(HTTPStatus.NOT_FOUND, absent)
+            return self._send_json(found)
+        absent = "No account with that id or handle has a link or an opinion in the window."
+        return self._send_text(HTTPStatus.NOT_FOUND, absent)
 
     def _send_json(self, value: object) -> None:
         self._send(HTTPStatus.OK, to_json(value), "application/json")

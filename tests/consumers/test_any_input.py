@@ -2,6 +2,7 @@
 
 import json
 import resource
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -10,11 +11,11 @@ from hypothesis import strategies as st
 
 from swaywatch.consumers.batch import Origin
 from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.readers.json_records import JSON_FORMATS, JsonReader
+from swaywatch.consumers.readers.json_records import JsonReader
 from swaywatch.consumers.tabulation import Tabulator
 from swaywatch.consumers.times import now
 from swaywatch.daemon.inputs import reader_for
-from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.settings import JsonFormat, Settings
 from swaywatch.daemon.status import Status
 from swaywatch.state.stream import Stream
 from tests.support.command import swaywatch
@@ -95,7 +96,7 @@ def outcomes_of(batches):
     return status.outcomes
 
 
-@pytest.mark.parametrize("format_", [None, *JSON_FORMATS])
+@pytest.mark.parametrize("format_", [None, *get_args(JsonFormat)])
 @settings(max_examples=settings().max_examples // 3)
 @given(batch=st.lists(records, max_size=8))
 def test_each_json_record_has_one_outcome(format_, batch):

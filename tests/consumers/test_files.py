@@ -72,6 +72,12 @@ def test_json_need_not_be_in_lines(load, monkeypatch, save, block_bytes):
     assert (loaded.rows, loaded.rejected) == (ROWS, {})
 
 
+def test_records_that_are_wrapped_by_hand_are_read_whole(load):
+    events = lines([event(1, "mention", "a", "b"), event(2, "mention", "é", "a")])
+    loaded = load(events.replace(b', "actor', b',\n "actor'))
+    assert (loaded.rows, loaded.rejected) == (ROWS, {})
+
+
 @pytest.mark.parametrize("lost", [1, 10])
 def test_an_array_that_is_cut_off_gives_its_whole_records_and_says_so(load, lost):
     loaded = load(

@@ -173,6 +173,18 @@ def test_columns_as_real_exports_have_them(load, header, row, expected):
     assert {name: event.get(name) for name in expected} == expected
 
 
+def test_columns_may_be_given_partly_by_name_and_partly_by_number(load):
+    columns = {"actor": "x", "target": "y", "time": "3"}
+    loaded = load(f"y,x,z\na,b,{T0}\n", tables=TableOptions(columns))
+    assert loaded.rows == [(0, Kind.MENTION, "b", "a")]
+
+
+@pytest.mark.parametrize("none", ["0001-01-01T00:00:00", "1/1/0001 12:00 AM", "Jan 1, 0001"])
+def test_the_year_one_is_not_taken_for_2001(load, none):
+    loaded = load(f'actor,target,time\na,b,{T0}\nc,d,"{none}"\n')
+    assert (len(loaded.rows), list(loaded.rejected.values())) == (1, ["time is before 1990"])
+
+
 def test_rows_that_share_a_posts_id_are_duplicates_only_if_they_share_the_link(load):
     content = "source,target,tweet_id,type,time\n" + "".join(
         f"a,{to},1,photo,{T0}\n" for to in "bcc"

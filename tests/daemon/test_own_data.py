@@ -124,6 +124,28 @@ def test_replay_shows_the_busiest_window_if_its_own_choice_ends_in_a_lull():
     assert b"2,000 events" in done.stdout
 
 
+def test_explain_and_export_take_the_window_that_replay_shows():
+    stream = lines([*chatter(100), *(event(2000, "post", "x"),) * 50])
+    found = json.loads(swaywatch("explain", "u1", "-", "--json", stdin=stream).stdout)
+    shown = swaywatch("replay", "-", stdin=stream).stdout.decode()
+    assert "Window {start} to {end}".format(**found["window"]) in shown
+    assert found["sets"][0]["rank"] == 1
+    assert b'"u1"' in swaywatch("export", "-", "--to", "gexf", stdin=stream).stdout
+    empty = swaywatch("export", "-", "--to", "gexf", *SMALL, stdin=stream, status=2)
+    assert "The last window is empty" in empty.stderr
+
+
+def test_events_too_old_for_any_window_get_one_warning_with_the_way_out(site):
+    old = [each | {"time": each["time"] - 1000, "id": None} for each in chatter(5)]
+    site.feed("-", "--partitions", 1, stdin=lines([*chatter(20), *old]))
+    assert site.run_to_end(*SMALL).stderr.count("count in none. For an earlier time") == 1
+
+
+def test_a_graph_without_times_is_pointed_to_select():
+    done = swaywatch("replay", "-", stdin=b"# From\tTo\n1\t2\n2\t3\n", status=2)
+    assert "`swaywatch select` reads such a graph" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("options", "tables", "words"),
     [

@@ -47,7 +47,7 @@ def visit(browser, width=1280, **options):
 def test_it_fills_by_itself_and_shows_seeds_ranks_audiences_shifts_and_reasons(browser):
     with visit(browser, selectors="celf,leaderboard") as (page, feed):
         expect(page.locator("#shifts")).to_have_text("No shifts so far.")
-        feed(story.events())
+        feed(story.events_of(story.records()))
         accounts = page.locator("#seeds .account")
         expect(accounts.first).to_have_text("sudden_critic")
         expect(page.locator("#shifts")).to_contain_text("sudden_critic is now detractor #1")

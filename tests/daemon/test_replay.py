@@ -55,7 +55,15 @@ def test_the_demo_prints_tables_and_can_serve_its_results():
             "sudden_critic"
         }
         assert demo.get("/nothing")[0] == 404
+        assert demo.get("/api/explain")[0] == 400
+        assert "no such campaign" in str(demo.get("/api/explain?user=advocate_1&campaign=x")[1])
         assert demo.stop() == 0
+
+
+def test_the_demos_events_are_a_sample_file_that_gives_the_same_sets(demo_sets):
+    sample = swaywatch("demo", "--events").stdout
+    done = swaywatch("replay", "-", "--window", "6h", "--hop", "1h", "--json", stdin=sample)
+    assert messages(done) == [each for each in demo_sets if each["selector"] == "celf"]
 
 
 def test_a_message_worked_out_by_hand():
@@ -178,10 +186,11 @@ def test_scoring_on_several_cores_changes_no_score_even_if_a_helper_dies():
 
 
 def test_the_tables_at_the_end_leave_out_an_account_that_was_forgotten_since():
-    busy = [event(0, "like", f"fan{n}", star) for star in ("gone", "kept") for n in range(30)]
-    lull = [event(100, "forget", "gone"), event(101, "like", "a", "b")]
-    shown = swaywatch("replay", "-", *SMALL, stdin=lines([*busy, *lull])).stdout
+    busy = [event(0, "like", f"fan{n}", star) for star in ("gone", "kept") for n in range(600)]
+    lull = [event(10**6, "forget", "gone"), *[event(10**6, "like", "a", "b")] * 30]
+    shown = swaywatch("replay", "-", stdin=lines([*busy, *lull])).stdout
     assert (b"kept" in shown, b"gone" in shown) == (True, False)
+    swaywatch("explain", "gone", "-", stdin=lines([*busy, *lull]), status=2)
 
 
 def test_the_shifts_at_the_end_leave_out_an_account_that_was_forgotten_since(tmp_path):
