@@ -8,6 +8,7 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -48,6 +49,14 @@ class Worker(Executor):
     ) -> Future[Result]:
         return self._courier.submit(self._call, (fn, args, kwargs))
 
+    def begin(self, work: Callable[..., Result], *args: object) -> Callable[[], Result]:
+        """Hand an idle, started worker a job from this thread, and return how to await it.
+
+        `submit` leaves that to a thread, which waits for the GIL if this one stays busy.
+        """
+        assert self._running
+        return _hand_over(*self._running, (work, args, {}))
+
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """End the process at once: it holds nothing that would be lost."""
         with self._lock:
@@ -57,19 +66,7 @@ class Worker(Executor):
         self._courier.shutdown(wait, cancel_futures=True)
 
     def _call(self, job: object) -> Any:
-        process, pipe = self._alive()
-        try:
-            _send(pipe, job)
-            result, error = _receive(pipe)
-        except (EOFError, OSError):
-            process.kill()
-            process.join()
-            code = process.exitcode or 0
-            how = f"was ended by signal {-code}" if code < 0 else f"ended with status {code}"
-            raise WorkerDiedError(f"its worker {how}") from None
-        if error:
-            raise error
-        return result
+        return _hand_over(*self._alive(), job)()
 
     def _alive(self) -> tuple[BaseProcess, Connection]:
         with self._lock:
@@ -86,6 +83,26 @@ class Worker(Executor):
                     process.start()
                 self._running = process, ours
             return self._running
+
+
+def _hand_over(process: BaseProcess, pipe: Connection, job: object) -> Callable[[], Any]:
+    with suppress(OSError):  # Then there is no answer either.
+        _send(pipe, job)
+
+    def answer() -> Any:
+        try:
+            result, error = _receive(pipe)
+        except (EOFError, OSError):
+            process.kill()
+            process.join()
+            code = process.exitcode or 0
+            how = f"was ended by signal {-code}" if code < 0 else f"ended with status {code}"
+            raise WorkerDiedError(f"its worker {how}") from None
+        if error:
+            raise error
+        return result
+
+    return answer
 
 
 def _send(pipe: Connection, value: object) -> None:

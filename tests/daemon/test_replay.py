@@ -176,10 +176,10 @@ def test_scoring_on_several_cores_changes_no_score_even_if_a_helper_dies():
     texts = [f"{word} kettle {n}" for n in range(2000) for word in ("good", "not good", "a")]
     scorer, langs = SharedScorer(), [None] * len(texts)
     scorer.score_all([text + "!" for text in texts], langs)
-    for _, started in scorer._helpers:
+    for started in scorer._starts.values():
         started.result()
     assert scorer.score_all(texts, langs) == SCORER.score_all(texts, langs)
-    for worker, _ in scorer._helpers:
+    for worker in scorer._starts:
         worker._running[0].kill()
     texts = [text + "?" for text in texts]
     assert scorer.score_all(texts, langs) == SCORER.score_all(texts, langs)
