@@ -8,12 +8,15 @@ from kafka.errors import OffsetOutOfRangeError
 
 from swaywatch.consumers.broker import POLL_MS, Broker, Offsets, assign
 from swaywatch.consumers.errors import BrokerError
+from swaywatch.consumers.unpacking import read_values_only
 
 
 class Cursor:
-    def __init__(self, broker: Broker) -> None:
+    def __init__(self, broker: Broker, values_only: bool = False) -> None:
         self._broker = broker
         self._consumer = broker.consumer()
+        if values_only:
+            read_values_only(self._consumer)
         self.positions: Offsets = {}
 
     def close(self) -> None:

@@ -91,7 +91,7 @@ class KafkaSource:
 
 class RawFetcher:
     def __init__(self, broker: Broker, reader: JsonReader, ends: Offsets | None) -> None:
-        self._cursor = Cursor(broker)
+        self._cursor = Cursor(broker, values_only=True)
         self._reader = reader
         self._ends = ends
         self.positions: Offsets = {}

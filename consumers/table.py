@@ -9,6 +9,8 @@ import numpy as np
 from swaywatch.consumers.arrays import Bools, Ints
 from swaywatch.consumers.strings import Strings
 
+_LONG_RUN = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -30,7 +32,13 @@ class Table:
         return type(self)(*(_take_rows(column, rows) for column in self._columns()))
 
     def where(self, keep: Bools) -> Self:
-        return self if keep.all() else self.take(np.flatnonzero(keep))
+        if not (dropped := len(keep) - np.count_nonzero(keep)):
+            return self
+        columns = self._columns()
+        # A mask copies whole runs, which pays only if they are long.
+        if dropped * _LONG_RUN < len(keep) and all(getattr(c, "ndim", 0) == 1 for c in columns):
+            return type(self)(*(column[keep] for column in columns))
+        return self.take(np.flatnonzero(keep))
 
     def insert(self, places: Ints, rows: Self) -> Self:
         """Put each of `rows` before the row at its place. Places must not descend."""
@@ -40,13 +48,20 @@ class Table:
         columns = []
         for old, new in zip(self._columns(), rows._columns(), strict=True):
             column = np.empty((len(stays), *old.shape[1:]), old.dtype)
-            column[stays] = old
+            _whole_rows(column)[stays] = _whole_rows(old)
             column[landing] = new
             columns.append(column)
         return type(self)(*columns)
 
     def _columns(self) -> list[Any]:
         return list(vars(self).values())
+
+
+def _whole_rows(column: Any) -> Any:
+    """View each row of a matrix as one item. NumPy masks those several times faster."""
+    if column.ndim == 1:
+        return column
+    return np.ascontiguousarray(column).view(f"V{column.shape[1] * column.itemsize}")[:, 0]
 
 
 def _take_rows(column: Any, rows: Ints) -> Any:

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from operator import call
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 _WORTH_THREADS = 50_000
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_HELPERS = ThreadPoolExecutor(max(CORES - 1, 1), "helper")
 
 
 def in_threads(
@@ -18,5 +21,17 @@ def in_threads(
     jobs = list(zip(*arguments, strict=True))
     if len(jobs) < 2 or rows < _WORTH_THREADS:
         return [work(*job) for job in jobs]
-    with ThreadPoolExecutor(min(CORES, len(jobs))) as threads:
-        return list(threads.map(lambda job: work(*job), jobs))
+    futures = [_HELPERS.submit(work, *job) for job in jobs[1:]]
+    # This thread does what no helper has begun, so a job that calls this again cannot starve.
+    own = {0: work(*jobs[0])}
+    for place, future in enumerate(futures, 1):
+        if future.cancel():
+            own[place] = work(*jobs[place])
+    return [own[at] if at in own else futures[at - 1].result() for at in range(len(jobs))]
+
+
+def side_by_side(
+    one: Callable[[], Result], other: Callable[[], Other], rows: int
+) -> tuple[Result, Other]:
+    results: list[Any] = in_threads(call, (one, other), rows=rows)
+    return results[0], results[1]

@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 # Work is cut into the same parts on any machine, so that results do not depend on its cores.
 _PARTS = 8
 _LINKS_PER_PART = 10**8  # Ctrl-C waits for the parts in hand.
-_WORTH_THREADS = 20_000
+_WORTH_PARTS = 20_000
 _CERTAIN = 40.0  # The hazard of a link of weight 1, which then fails once in e**40 times.
 
 
@@ -116,7 +116,7 @@ def _in_parts(
     chance: Generator,
     work: Callable[[int, Generator], Result],
 ) -> list[Result]:
-    if graph.links + count < _WORTH_THREADS:
+    if graph.links + count < _WORTH_PARTS:
         return [work(count, chance)]
     counts = [(count + part) // parts for part in range(parts)]
     return in_threads(work, counts, chance.spawn(parts))

@@ -123,9 +123,12 @@ def _add_attention(
     totals: Floats,
 ) -> None:
     for link in range(len(listener)):
-        totals[listener[link], totals.shape[1] - 1] += common[link]
-        for act in range(first_act[link], first_act[link + 1]):
-            totals[listener[link], row_of_kind[kind[act]]] += worth[age[act]]
+        if common[link]:
+            totals[listener[link], totals.shape[1] - 1] += common[link]
+    link = 0
+    for act in range(len(kind)):  # One flat loop lets the processor wait for many rows at once.
+        link += act == first_act[link + 1]
+        totals[listener[link], row_of_kind[kind[act]]] += worth[age[act]]
 
 
 @kernel

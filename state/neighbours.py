@@ -66,7 +66,8 @@ class Neighbours:
         changed[changed_rows] = True
         triangles = np.zeros(len(tied), np.int32)
         offsets = pairs.row_offsets(tied, users)
-        _count_triangles(tied, offsets, changed_rows, changed, np.full(users, -1), triangles)
+        row_of = np.full(users, -1, np.int32)
+        _count_triangles(tied, offsets, changed_rows, changed, row_of, triangles)
         # Each side was counted at only one of its two rows.
         rows = np.flatnonzero(triangles)
         mirrors = np.searchsorted(tied, pairs.turned(tied[rows]))
@@ -87,7 +88,7 @@ def _unordered(one: int, other: int) -> int:
 
 @kernel
 def _count_triangles(
-    tied: Ints, offsets: Ints, changed_rows: Ints, changed: Bools, row_of: Ints, triangles: Int32s
+    tied: Ints, offsets: Ints, changed_rows: Ints, changed: Bools, row_of: Int32s, triangles: Int32s
 ) -> None:
     """For each changed tie, mark the busier end's neighbours and scan the other end's.
 

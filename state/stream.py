@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from swaywatch.consumers.batch import Events, Origin
 from swaywatch.consumers.campaigns import Campaign
+from swaywatch.consumers.threads import side_by_side
 from swaywatch.consumers.times import END_OF_TIME, NO_TIME, SECOND
 from swaywatch.state.accounts import listed
 from swaywatch.state.coverage import Coverage
@@ -160,7 +161,11 @@ class Stream:
     def _snapshot(self, index: int, partial: bool) -> Snapshot:
         campaign, window = self._campaigns[index], self._windows[index]
         activity, names = window.activity(partial), self._resolver.names.frozen()
-        graph, evidence = window.graph(self._measure, self._follows)
+        (graph, evidence), (opinions, linked_users) = side_by_side(
+            lambda: window.graph(self._measure, self._follows),
+            lambda: (window.opinions(self._measure, self._opinion), window.linked_users()),
+            window.events,
+        )
         return Snapshot(
             campaign.name,
             activity.start,
@@ -171,10 +176,10 @@ class Stream:
             ids=window.ids,
             graph=graph,
             evidence=evidence,
-            opinions=window.opinions(self._measure, self._opinion),
+            opinions=opinions,
             messages=window.messages,
             activity=activity,
-            linked_users=window.linked_users(),
+            linked_users=linked_users,
             events=window.events,
             names=names,
             barred=listed(campaign.exclude_accounts, window.ids, names),

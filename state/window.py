@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from operator import call
 
 import numpy as np
 
 from swaywatch.consumers.arrays import Bools, Ints, among, starts_run
 from swaywatch.consumers.strings import Strings
-from swaywatch.consumers.threads import in_threads
+from swaywatch.consumers.threads import side_by_side
 from swaywatch.state import pairs
 from swaywatch.state.actions import Actions
 from swaywatch.state.activity import Activity
@@ -134,7 +133,7 @@ class Window:
             self._actions = self._actions.where(~actions)
             self.messages = self.messages.where(~messages)
 
-        self._side_by_side(drop_rows, lambda: self._neighbours.remove(links, len(self.ids)))
+        side_by_side(drop_rows, lambda: self._neighbours.remove(links, len(self.ids)), self.events)
 
     def _add(self, pane: Pane) -> None:
         acts, said = pane.acts, pane.statements
@@ -146,10 +145,7 @@ class Window:
             self._actions = self._actions.merged(Actions(links, acts.kind, acts.time, acts.event))
             self.messages = self.messages.merged(Messages.of(said, authors))
 
-        self._side_by_side(add_rows, lambda: self._neighbours.add(links, len(self.ids)))
-
-    def _side_by_side(self, *steps: Callable[[], None]) -> None:
-        in_threads(call, steps, rows=self.events)
+        side_by_side(add_rows, lambda: self._neighbours.add(links, len(self.ids)), self.events)
 
     def _unfollow(self, pane: Pane) -> None:
         ends = Strings.concat([pane.unfollows.influencer, pane.unfollows.listener])

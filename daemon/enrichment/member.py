@@ -20,6 +20,7 @@ from swaywatch.consumers.broker import (
 )
 from swaywatch.consumers.kafka import read_records
 from swaywatch.consumers.readers.json_records import JsonReader
+from swaywatch.consumers.unpacking import read_values_only
 from swaywatch.consumers.validation import MAX_RECORD_BYTES
 from swaywatch.daemon.enrichment.parcels import Label, enriched_topic, packed
 from swaywatch.daemon.settings import Settings
@@ -59,6 +60,7 @@ class Member:
                 metadata_max_age_ms=_NOTICE_MS,
             )
             clients.callback(self._consumer.close, autocommit=False, timeout_ms=2000)
+            read_values_only(self._consumer)
             self._consumer.topics()  # Else it joins once before it knows the partitions.
             self._consumer.subscribe(list(topic_ids))
             self.close = clients.pop_all().close
