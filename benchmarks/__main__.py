@@ -6,7 +6,6 @@ from benchmarks import (
     embedding,
     hubs,
     ingest,
-    large,
     lookahead,
     memory,
     opinion,
@@ -37,10 +36,10 @@ ON_FILES = {
     "shifts": shifts.main,
     "scoring": scoring.main,
     "sliding": sliding.main,
-    "large": large.main,
 }
 ON_KAFKA = {
     "window": window.main,
+    "large": window.ten_times,
     "ingest": ingest.main,
     "restart": restart.main,
     "memory": memory.main,

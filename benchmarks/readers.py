@@ -13,7 +13,7 @@ from xopen import xopen
 from benchmarks import generated
 from benchmarks.report import compare
 from swaywatch.consumers.files import FileReader
-from swaywatch.consumers.tabulation import Tabulator
+from swaywatch.consumers.tabulation import NoScores, Tabulator
 from tests.support.data import AIRLINE, DATA, HIGGS, USER_2019, why_absent
 
 _SMALL_BYTES = 2 * 2**20
@@ -80,7 +80,7 @@ def _best(work, path):
 
 
 def _read(path):
-    batches = FileReader(tabulator=Tabulator(lambda text, lang: None)).batches(str(path))
+    batches = FileReader(tabulator=Tabulator(NoScores())).batches(str(path))
     counts = [(len(batch.events), len(batch.rejections)) for batch in batches]
     events, rejections = np.sum(counts, axis=0)
     assert events > 0 == rejections

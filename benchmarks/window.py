@@ -31,11 +31,28 @@ def main(cluster):
         print("Peak MB of that daemon, and of each worker:", *map(round, megabytes), flush=True)
 
 
-def _time_daemon(cluster, prefix, hops):
+def ten_times(cluster):
+    """With CELF alone, since the slow selectors' workers would take twice its memory again."""
+    figures = []
+    for links in (1_000_000, 10_000_000):
+        hops = generated.hops_of_links(links, generated.HOPS + _TIMED_HOPS, seed=links)
+        latency_s, _, megabytes = _time_daemon(
+            cluster, f"large{links}", hops, "--selectors", "celf"
+        )
+        figures.append((latency_s, sum(megabytes)))
+        print("Closing {:,} links: {:.2f} s, {:,.0f} MB".format(links, *figures[-1]), flush=True)
+    time_ratio, memory_ratio = (large / small for small, large in zip(*figures, strict=True))
+    print(f"{time_ratio:.1f} times the time (goal 20), {memory_ratio:.1f} the memory (goal 12)")
+
+
+def _time_daemon(cluster, prefix, hops, *selectors):
     topic, latencies, sent = f"{prefix}.events", [], 0
     cluster.create(topic, _PARTITIONS)
     options = ("--bootstrap", cluster.bootstrap, "--prefix", prefix, *generated.WINDOW_OPTIONS)
-    with serving("run", *options) as daemon, cluster.consumer(f"{prefix}.seeds") as seeds:
+    with (
+        serving("run", *options, *selectors) as daemon,
+        cluster.consumer(f"{prefix}.seeds") as seeds,
+    ):
         closer = cluster.producer(**{"linger.ms": 1})
         closer.list_topics(topic, timeout=30)
         for hop, pairs in enumerate(hops):

@@ -30,6 +30,11 @@ class Scorer(Protocol):
         """Return the positive and negative share of each text, or None if it cannot be read."""
 
 
+class NoScores:
+    def score_all(self, texts: Sequence[str], langs: object) -> list[tuple[float, float] | None]:
+        return [None] * len(texts)
+
+
 @dataclass(frozen=True)
 class Tabulator:
     scorer: Scorer | None = None

@@ -51,11 +51,13 @@ class Engine:
         scorekeeper: Scorekeeper | None = None,
         follows: Follows | None = None,
         keeper: Keeper | None = None,
+        finds_shifts: bool = True,
     ) -> None:
         self._settings = settings
         self._sink = sink
         self._scorekeeper = scorekeeper
         self._keeper = keeper
+        self._finds_shifts = finds_shifts
         self._status = status
         self._stop = stop or Event()
         methods = settings.measure, settings.opinion
@@ -165,7 +167,8 @@ class Engine:
                     f"links, more than --max-links ({most:,}): raise that limit if "
                     "memory allows, or shorten --window."
                 )
-            self._watch.observe(snapshot)
+            if self._finds_shifts:
+                self._watch.observe(snapshot)
             self._status.show(snapshot)
             self._publish(self._scheduler.select(snapshot, again))
             if self._scorekeeper:
@@ -187,7 +190,7 @@ class Engine:
 
     def _publish(self, transactions: Iterable[Ready]) -> None:
         for snapshot, sets in transactions:
-            shifts = self._watch.shifts(snapshot, sets)
+            shifts = self._watch.shifts(snapshot, sets) if self._finds_shifts else []
             self._sink.publish(sets, shifts)
             self._status.note_published(sets, shifts)
             if self._scorekeeper:

@@ -9,7 +9,7 @@ from swaywatch.consumers.batch import UNSCORED, Events, Rejection
 from swaywatch.consumers.errors import UsageError, counted
 from swaywatch.consumers.memory import MemorySource
 from swaywatch.daemon.engine import Engine, Sink
-from swaywatch.daemon.inputs import load, reader_for, standing_follows
+from swaywatch.daemon.inputs import load, reader_for, standing_follows, total_size
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
@@ -59,7 +59,9 @@ class Printer:
 
 def load_files(files: Sequence[str], settings: Settings, status: Status) -> tuple[Events, Settings]:
     """Return the events, and the settings with a window that fits them if none was given."""
-    windowing_for(settings := settings.with_only())  # Wrong options are named before a long read.
+    # Wrong options are named before a long read.
+    windowing_for(settings := settings.with_only())
+    total_size([str(settings.follows)] * bool(settings.follows))
     events = load(files, reader_for(settings, files, SharedScorer()), status.count_unusable)
     if settings.leaves_window_open():
         settings = fitted_to(settings, events.time)
@@ -75,12 +77,16 @@ def run_offline(
     status: Status,
     sink: Sink,
     scorekeeper: Scorekeeper | None = None,
+    finds_shifts: bool = False,
 ) -> None:
     follows = standing_follows(settings)
+    engine = Engine(
+        settings, sink, status, scorekeeper=scorekeeper, follows=follows, finds_shifts=finds_shifts
+    )
     json_on_screen = settings.as_json and sys.stdout.isatty()
     with (
+        closing(engine),
         progress("Selecting", len(events), wanted=not json_on_screen) as advance,
-        closing(Engine(settings, sink, status, scorekeeper=scorekeeper, follows=follows)) as engine,
     ):
         engine.run(MemorySource(events, advance))
     log.info(status.summary())
@@ -105,7 +111,7 @@ def show(
 ) -> None:
     """Print every message as JSON, or the last window as tables."""
     printer = Printer(settings.as_json)
-    run_offline(events, settings, status, printer, scorekeeper)
+    run_offline(events, settings, status, printer, scorekeeper, finds_shifts=True)
     if settings.as_json:
         return
     from swaywatch.daemon.tables import print_legend, print_shifts, print_tables

@@ -5,9 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from kafka.partitioner.default import murmur2
 
 from swaywatch.consumers.batch import Batch, Events
 from swaywatch.consumers.broker import Broker, abandon, confirm
@@ -57,7 +59,8 @@ class _Feeder:
     def __init__(self, broker: Broker, settings: Settings) -> None:
         self._broker = broker
         self._settings = settings
-        self._producer = broker.producer(linger_ms=20, batch_size=256 * 1024)
+        linger_ms = 20 if settings.speed else 1000  # At full speed, confirming sends them.
+        self._producer = broker.producer(linger_ms=linger_ms, batch_size=256 * 1024)
         self._made: set[str] = set()
         self._began: tuple[int, float] | None = None
         self.topic = settings.topic("events")
@@ -88,11 +91,13 @@ class _Feeder:
             topic = self._ensure(self.topic)
             stretch = events.take(np.arange(start, min(start + _EVENTS_IN_FLIGHT, len(events))))
             sent: list[Any] = []
+            partitions = len(self._producer.partitions_for(topic))
             for event_time, key, value in zip(
                 stretch.time.tolist(), stretch.actor.cells(), records_of(stretch), strict=True
             ):
                 self._pace(event_time)
-                sent.append(self._producer.send(topic, value, key or None))
+                partition = _hash_of(key) % partitions if key else None
+                sent.append(self._producer.send(topic, value, key or None, partition=partition))
             confirm(self._producer, sent)
             self.status.count({"accepted": len(sent)})
             yield len(sent)
@@ -113,3 +118,9 @@ class _Feeder:
                     ensure_outputs(admin, self._settings, "rejected")
             self._made.add(topic)
         return topic
+
+
+@lru_cache(2**18)
+def _hash_of(key: bytes) -> int:
+    """As Kafka's default partitioner has it. Leaving that to the client costs a third of a send."""
+    return int(murmur2(key)) & 0x7FFFFFFF

@@ -13,8 +13,8 @@ from swaywatch.consumers.batch import Events
 from swaywatch.consumers.event import ACTION_KINDS, Kind
 from swaywatch.consumers.lines import name_of
 from swaywatch.consumers.passing import amended, records_of
-from swaywatch.consumers.sentiment import Shares
 from swaywatch.consumers.strings import SEPARATOR
+from swaywatch.consumers.tabulation import NoScores
 from swaywatch.consumers.times import NO_TIME, format_time
 from swaywatch.daemon.inputs import nothing_usable, reader_for, total_size
 from swaywatch.daemon.settings import Settings
@@ -28,15 +28,10 @@ log = logging.getLogger(__name__)
 _ROWS_AT_A_TIME = 20_000
 
 
-class _NoScores:
-    def score_all(self, texts: Sequence[str], langs: object) -> list[Shares]:
-        return [None] * len(texts)
-
-
 def main(settings: Settings, files: Sequence[str]) -> None:
     status, parts, formats = Status(), [], dict.fromkeys(files, frozenset[str]())
     # Only --json needs the records, and they are kept only where there is no scorer.
-    reader = reader_for(settings, files, None if settings.as_json else _NoScores())
+    reader = reader_for(settings, files, None if settings.as_json else NoScores())
     reader = replace(reader, tabulator=replace(reader.tabulator, verbatim=False))
     with progress("Reading", total_size(files)) as advance:
         for path in files:

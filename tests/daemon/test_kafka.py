@@ -104,6 +104,18 @@ def test_feed_sends_edge_lists_as_events_and_bad_lines_to_the_rejected_topic(sit
 
 
 @pytest.mark.long
+def test_feed_puts_each_actor_where_other_clients_would(site):
+    site.feed("-", stdin=lines(chatter(5)))
+    fed = {each.key(): each.partition() for each in site.cluster.read(site.events)}
+    producer, theirs = site.cluster.producer(partitioner="murmur2"), {}
+    for key in fed:
+        producer.produce(
+            site.events, b"", key, on_delivery=lambda _, m: theirs.update({m.key(): m.partition()})
+        )
+    producer.flush(30)
+    assert (fed, len(set(fed.values()))) == (theirs, 6)
+
+
 def test_a_later_run_repeats_nothing_and_completes_the_partial_window(site):
     events = chatter(100)
     site.feed("-", stdin=lines(events[:1100]))
