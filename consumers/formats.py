@@ -26,7 +26,7 @@ _UNREADABLE = {
 
 def spans_lines(start: bytes) -> bool:
     """Say whether a file opens as a JSON array, or as an object that is spread over lines."""
-    array, indented, wrapped = rb"\[\s*(\{|\]|$)", rb"\{\s*\n", rb'\{.*,\s*\n\s*"'
+    array, indented, wrapped = rb"\[\s*(\{|\]|$)", rb"\{\s*\n", rb'\{.*,\s*\n[ \t]+"'
     opening = rb"(\xef\xbb\xbf)?\s*(%b|%b|%b)" % (array, indented, wrapped)
     return re.match(opening, start) is not None
 

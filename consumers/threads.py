@@ -22,11 +22,13 @@ def in_threads(
     if len(jobs) < 2 or rows < _WORTH_THREADS:
         return [work(*job) for job in jobs]
     futures = [_HELPERS.submit(work, *job) for job in jobs[1:]]
-    # This thread does what no helper has begun, so a job that calls this again cannot starve.
-    own = {0: work(*jobs[0])}
-    for place, future in enumerate(futures, 1):
-        if future.cancel():
-            own[place] = work(*jobs[place])
+    try:
+        # This thread does what no helper has begun, so a job that calls this again cannot starve.
+        own = {0: work(*jobs[0])}
+        own |= {at: work(*jobs[at]) for at, future in enumerate(futures, 1) if future.cancel()}
+    finally:
+        for future in futures:
+            future.cancel()
     return [own[at] if at in own else futures[at - 1].result() for at in range(len(jobs))]
 
 

@@ -1,13 +1,14 @@
 """The latest windows and the history of sets, from a state folder or from files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from swaywatch.consumers.errors import UsageError
 from swaywatch.daemon.inputs import standing_follows
 from swaywatch.daemon.messages import SeedSet, Shift
-from swaywatch.daemon.offline import Printer, load_files, run_offline
+from swaywatch.daemon.offline import load_files, run_offline
+from swaywatch.daemon.printer import Printer
 from swaywatch.daemon.recovery import state_folder
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -32,43 +33,30 @@ def findings_of(settings: Settings, files: Sequence[str], with_window: bool = Tr
 
 
 class _Recorder(Printer):
-    """Also keeps every set, and each campaign's busiest window."""
-
-    def __init__(self, status: Status) -> None:
-        super().__init__()
-        self._status = status
-        self.messages: list[str] = []
-        self.erased: set[str] = set()
-        self.windows: dict[str, Snapshot] = {}
+    def __init__(self, status: Status, avoids_lull: bool) -> None:
+        super().__init__(status, avoids_lull=avoids_lull)
+        self._messages: list[str] = []
+        self._erased: set[str] = set()
 
     def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
         super().publish(sets, shifts)
-        self.messages += (each.model_dump_json() for each in sets)
-        if self.busiest[(first := sets[0]).key] is first:
-            self.windows[first.campaign] = self._status.snapshots[first.campaign]
+        self._messages += (each.model_dump_json() for each in sets)
 
     def forget(self, users: set[str]) -> None:
         super().forget(users)
-        self.erased |= users
-        self.windows = {
-            campaign: window
-            for campaign, window in self.windows.items()
-            if all(window.number_of(user) is None for user in users)
-        }
+        self._erased |= users
+
+    def history(self) -> Iterator[SeedSet]:
+        return (SeedSet.model_validate_json(each).without(self._erased) for each in self._messages)
 
 
 def _from_files(settings: Settings, files: Sequence[str], with_window: bool) -> Findings:
-    recorder, avoid_lull = _Recorder(status := Status()), settings.leaves_window_open()
+    recorder = _Recorder(status := Status(), with_window and settings.leaves_window_open())
     events, settings = load_files(files, settings, status)
-    run_offline(events, settings, status, recorder)
-    snapshots, latest = [], []
-    for campaign, last in status.snapshots.items() if with_window else ():
-        busiest = recorder.windows.get(campaign)
-        sets = recorder.worth_showing(status, campaign, avoid_lull and busiest is not None)
-        snapshots.append(busiest if busiest and sets[0].end == busiest.end else last)
-        latest += sets
-    sets_ever = map(SeedSet.model_validate_json, recorder.messages)
-    return Findings(snapshots, latest, (each.without(recorder.erased) for each in sets_ever))
+    run_offline(events, settings, status, recorder, finds_shifts=False)
+    shown = [recorder.worth_showing(each.name) for each in settings.campaign]
+    snapshots = [each.snapshot for each in shown if each.snapshot]
+    return Findings(snapshots, [one for each in shown for one in each.sets], recorder.history())
 
 
 def _from_store(folder: Path, only: list[str] | None) -> Findings:

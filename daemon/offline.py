@@ -5,63 +5,30 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from swaywatch.consumers.batch import UNSCORED, Events, Rejection
-from swaywatch.consumers.errors import UsageError, counted
+from swaywatch.consumers.batch import UNSCORED, Events
+from swaywatch.consumers.errors import UsageError
 from swaywatch.consumers.memory import MemorySource
 from swaywatch.daemon.engine import Engine, Sink
 from swaywatch.daemon.inputs import load, reader_for, standing_follows, total_size
-from swaywatch.daemon.messages import SeedSet, Shift
+from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.printer import Printer
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.shared_scorer import SharedScorer
 from swaywatch.daemon.status import Status
-from swaywatch.daemon.terminal import print_json, progress
+from swaywatch.daemon.terminal import progress
 from swaywatch.daemon.windows import fitted_to, flags_of, windowing_for
 from swaywatch.selection.choices import Scenario
 
 log = logging.getLogger(__name__)
 
-_LULL = 0.05
-
-
-class Printer:
-    """A sink that prints each set as a line of JSON, or only notes the busiest."""
-
-    def __init__(self, as_json: bool = False) -> None:
-        self.as_json = as_json
-        self.busiest: dict[str, SeedSet] = {}
-        self.shifts: list[Shift] = []
-
-    def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
-        for each in sets:
-            if each.graph.links >= self.busiest.get(each.key, each).graph.links:
-                self.busiest[each.key] = each
-        self.shifts += shifts
-        if self.as_json:
-            print_json([*sets, *shifts])
-
-    def forget(self, users: set[str]) -> None:
-        self.busiest = {key: each.without(users) for key, each in self.busiest.items()}
-        self.shifts = [each for each in self.shifts if each.without(users)]
-
-    def reject(self, rejections: Sequence[Rejection]) -> None:
-        """Their file keeps them."""
-
-    def worth_showing(self, status: Status, campaign: str, avoid_lull: bool) -> list[SeedSet]:
-        """Return the sets of the last window or, if that is all but empty, of the busiest."""
-        last = [each for each in status.latest.values() if each.campaign == campaign]
-        busiest = [self.busiest[each.key] for each in last]
-        if avoid_lull and last and (links := last[0].graph.links) < _LULL * busiest[0].graph.links:
-            log.info("The last window has %s, so this is the busiest.", counted(links, "link"))
-            return busiest
-        return last
-
 
 def load_files(files: Sequence[str], settings: Settings, status: Status) -> tuple[Events, Settings]:
     """Return the events, and the settings with a window that fits them if none was given."""
-    # Wrong options are named before a long read.
+    # Wrong options and a missing file are named before a long read.
     windowing_for(settings := settings.with_only())
-    total_size([str(settings.follows)] * bool(settings.follows))
+    if settings.follows:
+        total_size([str(settings.follows)])
     events = load(files, reader_for(settings, files, SharedScorer()), status.count_unusable)
     if settings.leaves_window_open():
         settings = fitted_to(settings, events.time)
@@ -77,7 +44,7 @@ def run_offline(
     status: Status,
     sink: Sink,
     scorekeeper: Scorekeeper | None = None,
-    finds_shifts: bool = False,
+    finds_shifts: bool = True,
 ) -> None:
     follows = standing_follows(settings)
     engine = Engine(
@@ -110,15 +77,13 @@ def show(
     is_shown: Callable[[SeedSet], bool] = lambda _: True,
 ) -> None:
     """Print every message as JSON, or the last window as tables."""
-    printer = Printer(settings.as_json)
-    run_offline(events, settings, status, printer, scorekeeper, finds_shifts=True)
+    printer = Printer(status, settings.as_json, avoid_lull)
+    run_offline(events, settings, status, printer, scorekeeper)
     if settings.as_json:
         return
     from swaywatch.daemon.tables import print_legend, print_shifts, print_tables
 
     for campaign in (each.name for each in settings.campaign):
-        print_tables(
-            filter(is_shown, printer.worth_showing(status, campaign, avoid_lull)), settings
-        )
+        print_tables(filter(is_shown, printer.worth_showing(campaign).sets), settings)
         print_shifts([each for each in printer.shifts if each.campaign == campaign])
     print_legend()

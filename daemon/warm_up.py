@@ -5,7 +5,7 @@ from contextlib import closing
 from swaywatch.consumers.memory import MemorySource
 from swaywatch.daemon import story
 from swaywatch.daemon.engine import Engine
-from swaywatch.daemon.offline import Printer
+from swaywatch.daemon.printer import Printer
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.selection.selectors import SELECTORS
@@ -23,5 +23,6 @@ def warm_up(settings: Settings) -> None:
             "campaign": Settings().campaign,
         }
     )
-    with closing(Engine(small, Printer(), Status())) as engine:
+    status = Status()
+    with closing(Engine(small, Printer(status), status)) as engine:
         engine.run(MemorySource(story.events_of(story.records(posts_per_hour=2))))

@@ -27,6 +27,11 @@ os.environ.setdefault("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
 _numbers = count()
 
 
+def pytest_make_parametrize_id(val):
+    """All test processes must find the same ids, and gzip writes the time into its bytes."""
+    return f"{len(val)} bytes" if isinstance(val, bytes) and not val.isascii() else None
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("long") and os.environ.get("CI") == "true" and not SOAK:
         pytest.skip("too long for CI; `make test` runs it")

@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 
 from swaywatch.consumers.errors import UsageError
-from swaywatch.daemon.offline import Printer, load_files, run_offline
+from swaywatch.daemon.offline import load_files, run_offline
+from swaywatch.daemon.printer import Printer
 from swaywatch.daemon.scores import Scorekeeper
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
@@ -26,7 +27,7 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     selectors = list(dict.fromkeys([*settings.selectors, SelectorName.LEADERBOARD]))
     settings = settings.model_copy(update={"selectors": selectors})
     scorekeeper = Scorekeeper(settings.k, marks.add, hindsight=True)
-    run_offline(events, settings, status, Printer(), scorekeeper)
+    run_offline(events, settings, status, Printer(status), scorekeeper, finds_shifts=False)
 
     if not (verdicts := marks.verdicts()):
         raise UsageError(

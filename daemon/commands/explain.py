@@ -6,6 +6,7 @@ from rich.table import Column
 from rich.text import Text
 
 from swaywatch.consumers.errors import UsageError, quote
+from swaywatch.consumers.times import format_time
 from swaywatch.daemon.explanation import Explanation, SetReason, explain
 from swaywatch.daemon.findings import findings_of
 from swaywatch.daemon.settings import Settings
@@ -21,9 +22,10 @@ def main(settings: Settings, account: str, files: Sequence[str]) -> None:
         if (explanation := explain(account, snapshot, findings.latest, rows_shown(settings)))
     ]
     if not found:
+        ends = " or ".join(sorted({format_time(each.end) for each in findings.snapshots}))
         raise UsageError(
             f"{quote(account)} is not a seed: no account with that id or handle has a link or an "
-            "opinion in the last window."
+            f"opinion in the {f'window ending {ends}' if ends else 'last window'}."
         )
     for each in found:
         if settings.as_json:

@@ -32,10 +32,10 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     status, parts, formats = Status(), [], dict.fromkeys(files, frozenset[str]())
     # Only --json needs the records, and they are kept only where there is no scorer.
     reader = reader_for(settings, files, None if settings.as_json else NoScores())
-    reader = replace(reader, tabulator=replace(reader.tabulator, verbatim=False))
+    tabulator = replace(reader.tabulator, passing_limit=sys.maxsize, verbatim=False)
     with progress("Reading", total_size(files)) as advance:
         for path in files:
-            for batch in replace(reader, on_progress=advance).batches(path):
+            for batch in replace(reader, tabulator=tabulator, on_progress=advance).batches(path):
                 status.count_unusable(batch)
                 parts.append(batch.events)
                 formats[path] |= batch.formats
