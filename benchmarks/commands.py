@@ -5,11 +5,15 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from benchmarks import generated
 from benchmarks.report import time_command
 from tests.support.command import COMMAND
 
 _SIZES = (1000, 100_000, 1_000_000)
+_GRAPH_FILES = ("gexf", "graphml")
+_STATIC = ("celf", "leaderboard", "pagerank", "ris", "rbneim", "ls-clique")
 
 
 def main(cluster):
@@ -33,6 +37,8 @@ def main(cluster):
 def _time_all(cluster, folder, links):
     path, records = folder / f"{links}.jsonl", generated.stream(links, generated.HOPS)
     path.write_bytes(b"\n".join(records))
+    graph = folder / f"{links}.txt"
+    np.savetxt(graph, np.concatenate(generated.hops_of_links(links, generated.HOPS, seed=2)), "%d")
     user = records[-1].split(b'"target":"')[1].split(b'"')[0].decode()
     kafka = "--bootstrap", cluster.bootstrap, "--prefix", f"commands{links}"
     state, window = ("--state", folder / f"state{links}"), generated.WINDOW_OPTIONS
@@ -58,6 +64,7 @@ def _time_all(cluster, folder, links):
         "tail --until-end": ("tail", "--until-end", *kafka),
         "explain --state": ("explain", user, *state),
         "export --state": ("export", *state),
-        "export --state --to gexf": ("export", *state, "--to", "gexf"),
+        **{f"export --state --to {to}": ("export", *state, "--to", to) for to in _GRAPH_FILES},
+        **{f"select --selectors {s}": ("select", graph, "--selectors", s) for s in _STATIC},
     }
     return {name: time_command(COMMAND, *arguments) for name, arguments in commands.items()}

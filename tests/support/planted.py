@@ -103,6 +103,9 @@ class Collector:
         self.sets += sets
         self.shifts += shifts
 
+    def forget(self, users):
+        """What was published stays."""
+
 
 def messages_of(events, **options):
     collector = Collector()
