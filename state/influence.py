@@ -90,20 +90,30 @@ def worth_by_age(panes: int) -> Floats:
     return np.exp2(-HALF_LIVES_PER_WINDOW * np.arange(panes) / panes)
 
 
+class _Acts(NamedTuple):
+    """The evidence as the kernels take it, with the tables by kind and by age."""
+
+    first: Ints
+    kind: Bytes
+    age: Ints
+    row_of_kind: Ints
+    worth: Floats
+
+
 def _attention(evidence: Evidence) -> Masses:
     """Ask what share of the listener's recent attention went to the influencer."""
     row_of_kind, names = _indicators(evidence)
     standing, listener, common = evidence.standing, evidence.listener, evidence.common
-    acts = evidence.first_act, evidence.kind, evidence.age
-    scales = row_of_kind, worth_by_age(evidence.panes)
+    worth = worth_by_age(evidence.panes)
+    acts = _Acts(evidence.first_act, evidence.kind, evidence.age, row_of_kind, worth)
     # A listener's totals lie together, since links reach them in no order.
     totals = np.zeros((evidence.users, len(names) - (standing is not None)))
-    _add_attention(*acts, *scales, listener, common, totals)
+    _add_attention(acts, listener, common, totals)
 
     def masses(links: slice) -> tuple[Floats, Floats]:
         yes, no = np.zeros((2, len(names), len(listener[links])))
-        own = acts[0][links.start :], *acts[1:], *scales, listener[links], common[links]
-        _share_attention(*own, totals, yes, no)
+        own = acts._replace(first=acts.first[links.start :])
+        _share_attention(own, listener[links], common[links], totals, yes, no)
         if standing is not None:
             yes[-1] = (standing[links] > 0) / (standing[links] + ACTION_PRIOR)
         return yes, no
@@ -112,42 +122,26 @@ def _attention(evidence: Evidence) -> Masses:
 
 
 @kernel
-def _add_attention(
-    first_act: Ints,
-    kind: Bytes,
-    age: Ints,
-    row_of_kind: Ints,
-    worth: Floats,
-    listener: Ints,
-    common: Int32s,
-    totals: Floats,
-) -> None:
+def _add_attention(acts: _Acts, listener: Ints, common: Int32s, totals: Floats) -> None:
+    first, kind, age, row_of_kind, worth = acts
     for link in range(len(listener)):
         if common[link]:
             totals[listener[link], totals.shape[1] - 1] += common[link]
     link = 0
-    for act in range(len(kind)):  # One flat loop lets the processor wait for many rows at once.
-        link += act == first_act[link + 1]
+    for act in range(len(kind)):
+        link += act == first[link + 1]
         totals[listener[link], row_of_kind[kind[act]]] += worth[age[act]]
 
 
 @kernel
 def _share_attention(
-    first_act: Ints,
-    kind: Bytes,
-    age: Ints,
-    row_of_kind: Ints,
-    worth: Floats,
-    listener: Ints,
-    common: Int32s,
-    totals: Floats,
-    yes: Floats,
-    no: Floats,
+    acts: _Acts, listener: Ints, common: Int32s, totals: Floats, yes: Floats, no: Floats
 ) -> None:
     """First put each link's own attention into `yes`, and its listener's whole into `no`."""
+    first, kind, age, row_of_kind, worth = acts
     kinds = totals.shape[1] - 1
     for link in range(len(listener)):
-        for act in range(first_act[link], first_act[link + 1]):
+        for act in range(first[link], first[link + 1]):
             yes[row_of_kind[kind[act]], link] += worth[age[act]]
         for row in range(kinds + 1):
             no[row, link] = totals[listener[link], row]
