@@ -12,6 +12,7 @@ _SELECTORS = ("celf", "ris,leaderboard,pagerank", "rbneim", "ls-clique", "foreca
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
+        _time(Path(folder), SHAPES[-1], 1000, ",".join(_SELECTORS))  # Compiles.
         for shape in SHAPES:
             for selectors in _SELECTORS:
                 small, large = (_time(Path(folder), shape, n, selectors) for n in (50_000, 500_000))

@@ -56,12 +56,6 @@ class _Paths(NamedTuple):
     one_link: bool
 
 
-class _Roots(NamedTuple):
-    heeds: Floats
-    """The chance that some link into each user fires."""
-    running_total: Floats
-
-
 def simulate(graph: Graph, seeds: Ints, model: Cascade, runs: int, chance: Generator) -> Simulation:
     seeds = np.unique(seeds)
     if len(seeds) and not 0 <= seeds[0] <= seeds[-1] < graph.users:
@@ -90,23 +84,29 @@ class ReverseSampler:
         self._paths = paths = _paths(offsets, *turned, model)
         self._graph, self._chance = graph, chance
         lengths = np.where(np.diff(offsets) > 0, paths.marks[offsets[1:] - 1], 0)
-        heeds = np.minimum(lengths, 1) if paths.one_link else -np.expm1(-lengths)
-        self._roots = _Roots(heeds, np.cumsum(heeds))
+        # The chance that some link into each user fires.
+        self._heeds = heeds = np.minimum(lengths, 1) if paths.one_link else -np.expm1(-lengths)
+        self._running_total = np.cumsum(heeds)
         self.alone: Floats = 1 - heeds
         self.weight = float(heeds.sum())
 
     def draw(self, count: int) -> list[Samples]:
-        parts = self._in_parts(count, partial(_draw, self._paths, self._roots))
+        parts = self._from_roots(count, partial(_draw, self._paths, self._heeds))
         return [Samples(*part) for part in parts]
 
     def hits(self, seeds: Ints, count: int) -> int:
         """Return how many of `count` fresh sets hold a seed. Each is left at its first seed."""
         is_seed = np.zeros(self._graph.users, np.bool_)
         is_seed[seeds] = True
-        return sum(self._in_parts(count, partial(_hits, self._paths, self._roots, is_seed)))
+        return sum(self._from_roots(count, partial(_hits, self._paths, self._heeds, is_seed)))
 
-    def _in_parts(self, count: int, work: Callable[[int, Generator], Result]) -> list[Result]:
-        return _in_parts(self._graph, count, _PARTS, self._chance, work)
+    def _from_roots(self, count: int, work: Callable[[Ints, Generator], Result]) -> list[Result]:
+        def part(size: int, chance: Generator) -> Result:
+            # The order of samples is free, and sorted roots spare most cache misses.
+            places = np.sort(1 - chance.random(size)) * self._running_total[-1]
+            return work(np.searchsorted(self._running_total, places), chance)
+
+        return _in_parts(self._graph, count, _PARTS, self._chance, part)
 
 
 def _in_parts(
@@ -228,20 +228,14 @@ def _fire(paths: _Paths, seeds: Ints, runs: int, chance: Generator) -> Ints:
 
 
 @kernel
-def _sample(
-    paths: _Paths, roots: _Roots, queue: Int32s, seen: Bools, stop_at: Bools, chance: Generator
-) -> tuple[int, bool]:
-    queue[0] = np.searchsorted(roots.running_total, (1 - chance.random()) * roots.running_total[-1])
-    return _spread(paths, queue, len(queue[:1]), seen, stop_at, roots.heeds[queue[0]], chance)
-
-
-@kernel
-def _draw(paths: _Paths, roots: _Roots, count: int, chance: Generator) -> tuple[Int32s, Int32s]:
-    users, sizes, used = len(paths.step), np.empty(count, np.int32), 0
+def _draw(paths: _Paths, heeds: Floats, roots: Ints, chance: Generator) -> tuple[Int32s, Int32s]:
+    users, sizes, used = len(paths.step), np.empty(len(roots), np.int32), 0
     queue, seen = np.empty(users, np.int32), np.zeros(users, np.bool_)
-    members, nobody = np.empty(4 * count, np.int32), seen[:0]
-    for sample in range(count):
-        size, _ = _sample(paths, roots, queue, seen, nobody, chance)
+    members, nobody = np.empty(4 * len(roots), np.int32), seen[:0]
+    one = len(queue[:1])  # A literal 1 would compile `_spread` again.
+    for sample, root in enumerate(roots):
+        queue[0] = root
+        size, _ = _spread(paths, queue, one, seen, nobody, heeds[root], chance)
         if used + size > len(members):
             members = np.concatenate((members, np.empty(used + size, np.int32)))
         for index in range(size):
@@ -252,10 +246,12 @@ def _draw(paths: _Paths, roots: _Roots, count: int, chance: Generator) -> tuple[
 
 
 @kernel
-def _hits(paths: _Paths, roots: _Roots, is_seed: Bools, count: int, chance: Generator) -> int:
+def _hits(paths: _Paths, heeds: Floats, is_seed: Bools, roots: Ints, chance: Generator) -> int:
     queue, seen, hits = np.empty(len(is_seed), np.int32), np.zeros(len(is_seed), np.bool_), 0
-    for _ in range(count):
-        hits += _sample(paths, roots, queue, seen, is_seed, chance)[1]
+    one = len(queue[:1])
+    for root in roots:
+        queue[0] = root
+        hits += _spread(paths, queue, one, seen, is_seed, heeds[root], chance)[1]
     return hits
 
 
