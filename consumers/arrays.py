@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from swaywatch.consumers.kernels import kernel
+
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
@@ -12,6 +14,8 @@ Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 Int32s = NDArray[np.int32]
 Vectors = NDArray[np.float32]
+
+_SEARCHES_AT_ONCE = 256
 
 
 def starts_run(*columns: NDArray[Any]) -> Bools:
@@ -25,10 +29,31 @@ def starts_run(*columns: NDArray[Any]) -> Bools:
 
 def locate(ascending: NDArray[Any], wanted: NDArray[Any]) -> tuple[Ints, Bools]:
     """Return where each wanted value is or would be, and whether it is there."""
-    places = np.searchsorted(ascending, wanted)
+    places = np.zeros(len(wanted), np.int64)
     if not len(ascending):
         return places, np.zeros(len(wanted), np.bool_)
+    _bisect(_plain(ascending), _plain(wanted), places)
     return places, ascending.take(places, mode="clip") == wanted
+
+
+def _plain(column: NDArray[Any]) -> NDArray[Any]:
+    """Numba would compile anew for each layout, and for each mix of read-only and writable."""
+    view = np.ascontiguousarray(column).view()
+    view.setflags(write=False)
+    return view
+
+
+@kernel
+def _bisect(ascending: NDArray[Any], wanted: NDArray[Any], places: Ints) -> None:
+    """Many searches take each step together, so that their waits for memory overlap."""
+    for first in range(0, len(wanted), _SEARCHES_AT_ONCE):
+        batch = slice(first, first + _SEARCHES_AT_ONCE)
+        values, lows, left = wanted[batch], places[batch], len(ascending)
+        while left:
+            step = (left + 1) // 2
+            for each in range(len(lows)):
+                lows[each] += step * (ascending[np.uint64(lows[each] + step - 1)] < values[each])
+            left -= step
 
 
 def positions_in(keys: Hashes, wanted: Hashes) -> tuple[Ints, Bools]:

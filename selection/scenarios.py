@@ -48,7 +48,7 @@ def network_for(scenario: Scenario, graph: Graph, opinions: Opinions, measure: M
     if scenario is Scenario.ANY:
         return Network(graph, None, measure)
     speaker, listener = _factors(scenario, opinions, measure)
-    speakers = np.flatnonzero(speaker)
+    speakers = np.flatnonzero(speaker > 0)
     audiences = graph.audiences()[speakers]
     sources = np.repeat(speakers, audiences)
     links = np.arange(len(sources)) + np.repeat(

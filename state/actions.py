@@ -27,7 +27,7 @@ class Actions(Table):
     def merged(self, newer: "Actions") -> "Actions":
         """Add rows that are in time order, each after the rows that its link already has."""
         newer = newer.take(np.argsort(newer.link, kind="stable"))
-        return self.insert(np.searchsorted(self.link, newer.link, side="right"), newer)
+        return self.insert(locate(self.link, newer.link + 1)[0], newer)
 
     def renumbered(self, numbers: Ints) -> "Actions":
         return replace(self, link=pairs.renumbered(self.link, numbers))

@@ -143,7 +143,8 @@ def _share_attention(
     for link in range(len(listener)):
         for act in range(first[link], first[link + 1]):
             yes[row_of_kind[kind[act]], link] += worth[age[act]]
-        for row in range(kinds + 1):
+    for row in range(kinds + 1):
+        for link in range(len(listener)):
             no[row, link] = totals[listener[link], row]
     of_all_kinds, common_into = yes[kinds], no[kinds]
     for row in range(kinds):

@@ -42,7 +42,7 @@ class Neighbours:
     def remove(self, links: Ints, users: int) -> None:
         """Count one act fewer on each of these links."""
         tied, counts = _counted_both_ways(links)
-        places = np.searchsorted(self._ties.pair, tied)
+        places, _ = locate(self._ties.pair, tied)
         self._ties.acts[places] -= counts
         self._recount(places[self._ties.acts[places] == 0], users, -1)
         self._ties = self._ties.where(self._ties.acts > 0)
@@ -69,8 +69,8 @@ class Neighbours:
         row_of = np.full(users, -1, np.int32)
         _count_triangles(tied, offsets, changed_rows, changed, row_of, triangles)
         # Each side was counted at only one of its two rows.
-        rows = np.flatnonzero(triangles)
-        mirrors = np.searchsorted(tied, pairs.turned(tied[rows]))
+        rows = np.flatnonzero(triangles > 0)  # NumPy scans booleans several times faster.
+        mirrors, _ = locate(tied, pairs.turned(tied[rows]))
         self._ties.common[rows] += sign * triangles[rows]
         self._ties.common[mirrors] += sign * triangles[rows]
 

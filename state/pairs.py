@@ -33,8 +33,8 @@ def both_ways(pairs: Ints) -> Ints:
 def row_offsets(pairs: Ints, users: int) -> Ints:
     """Return where each user's stretch of the sorted pairs starts, as in a CSR matrix."""
     offsets = np.zeros(users + 1, np.int64)
-    _count_firsts(pairs, offsets)
-    return np.cumsum(offsets, out=offsets)
+    _mark_ends(pairs, offsets)
+    return np.maximum.accumulate(offsets, out=offsets)
 
 
 def renumbered(pairs: Ints, numbers: Ints) -> Ints:
@@ -45,16 +45,16 @@ def renumbered(pairs: Ints, numbers: Ints) -> Ints:
 
 
 def places_of(wanted: Ints, pairs: Ints) -> Ints:
-    """Return where each wanted pair stands. Both are sorted, and all wanted are there."""
+    """Return where each wanted pair stands. Both are sorted and distinct, and all are there."""
     places = np.empty_like(wanted)
     _walk(wanted, pairs, places)
     return places
 
 
 @kernel
-def _count_firsts(pairs: Ints, counts: Ints) -> None:
-    for packed in pairs:
-        counts[(packed >> 32) + 1] += 1
+def _mark_ends(pairs: Ints, offsets: Ints) -> None:
+    for row in range(len(pairs)):
+        offsets[(pairs[row] >> 32) + 1] = row + 1
 
 
 @kernel
@@ -65,8 +65,9 @@ def _renumber(pairs: Ints, numbers: Ints, result: Ints) -> None:
 
 @kernel
 def _walk(wanted: Ints, pairs: Ints, places: Ints) -> None:
-    place = 0
-    for row in range(len(wanted)):
-        while pairs[place] < wanted[row]:
-            place += 1
+    """Merges without a branch, which the processor would guess wrong half the time."""
+    place = row = np.uint64(0)
+    while row < len(wanted):
         places[row] = place
+        row += np.uint64(pairs[place] == wanted[row])
+        place += np.uint64(1)

@@ -144,7 +144,7 @@ class Usual:
 
     def _with_newcomers(self, snapshot: Snapshot, audiences: Ints) -> tuple[_Habits, Ints]:
         """Return the habits with a row for each influencer, and the rows' numbers in the window."""
-        heard = np.flatnonzero(audiences)
+        heard = np.flatnonzero(audiences > 0)
         keys = snapshot.ids.take(heard).hashes()
         order = np.argsort(keys)
         heard, keys = heard[order], keys[order]

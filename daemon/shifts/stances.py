@@ -56,19 +56,23 @@ class Voices:
 
     def after(self, news: Floats, is_newcomer: Bools, fade: float, hops: float) -> Self:
         """Add a hop's messages. A run ends, and becomes part of the usual, with a usual message."""
-        usual, run = fade * self.usual, self.run + news
-        run_hops, was = (self.run_hops + 1) * (run[:, COUNT] > 0), _mean(usual)
+        after = type(self)(fade * self.usual, np.zeros(self.run.shape), np.zeros(len(news)))
+        rows = np.flatnonzero(self.run[:, COUNT] + news[:, COUNT] > 0)  # Most have no run.
+        usual, news, run_hops = after.usual[rows], news[rows], self.run_hops[rows] + 1
+        run, was = self.run[rows] + news, _mean(usual)
         is_usual = np.abs(_mean(run) - was) < CLEAR_STANCE
         is_usual |= (np.abs(_mean(news) - was) < CLEAR_STANCE) & (news[:, COUNT] > 0)
         # Stronger or milder words on the same side are no turn, and would dilute one that follows.
         is_usual |= (np.abs(was) >= CLEAR_STANCE) & (np.sign(was) * _mean(run) >= CLEAR_STANCE)
         is_unknown = np.where(
             usual[:, COUNT] > 0,
-            (usual[:, COUNT] < _ENOUGH_TO_HAVE_A_SIDE) & (self.run_hops == 0),
+            (usual[:, COUNT] < _ENOUGH_TO_HAVE_A_SIDE) & (run_hops == 1),
             run_hops > _OUTBURST * hops,
         )
-        ends = (is_usual | is_unknown | is_newcomer)[:, np.newaxis]
-        return type(self)(usual + run * ends, run * ~ends, run_hops * ~ends[:, 0])
+        ends = is_usual | is_unknown | is_newcomer[rows]
+        after.usual[rows[ends]] += run[ends]
+        after.run[rows[~ends]], after.run_hops[rows[~ends]] = run[~ends], run_hops[~ends]
+        return after
 
     def are_sure(self) -> Bools:
         """Mark the runs that chance does not explain, by a sign test, which fits any scoring."""
