@@ -27,7 +27,8 @@ class Actions(Table):
     def merged(self, newer: "Actions") -> "Actions":
         """Add rows that are in time order, each after the rows that its link already has."""
         newer = newer.take(np.argsort(newer.link, kind="stable"))
-        return self.insert(locate(self.link, newer.link + 1)[0], newer)
+        past_own_link, _ = locate(self.link, newer.link + 1)
+        return self.insert(past_own_link, newer)
 
     def renumbered(self, numbers: Ints) -> "Actions":
         return replace(self, link=pairs.renumbered(self.link, numbers))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Hashes, Int32s, Ints, starts_run
+from swaywatch.consumers.arrays import Bools, Floats, Hashes, Int32s, Ints, locate, starts_run
 from swaywatch.consumers.batch import WHOLE_SHARE
 from swaywatch.consumers.table import Table
 from swaywatch.state.belief import dempster
@@ -55,7 +55,7 @@ class Messages(Table):
         if not len(newer):
             return self
         newer = newer.take(np.argsort(newer.key))
-        return self.insert(np.searchsorted(self.key, newer.key), newer)
+        return self.insert(locate(self.key, newer.key)[0], newer)
 
     def renumbered(self, numbers: Ints) -> "Messages":
         return replace(self, author=numbers[self.author])
