@@ -12,8 +12,8 @@ from xopen import xopen
 
 from benchmarks import generated
 from benchmarks.report import compare
-from swaywatch.consumers.files import FileReader
-from swaywatch.consumers.tabulation import NoScores, Tabulator
+from swaywatch.consumers.events.tabulation import NoScores, Tabulator
+from swaywatch.consumers.sources.files import FileReader
 from tests.support.data import AIRLINE, DATA, HIGGS, USER_2019, why_absent
 
 _SMALL_BYTES = 2 * 2**20

@@ -6,7 +6,7 @@ from statistics import median
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from benchmarks.report import compare
-from swaywatch.consumers.sentiment import TextScorer
+from swaywatch.consumers.text.sentiment import TextScorer
 from swaywatch.daemon.shared_scorer import SharedScorer
 from tests.support.accuracy import airline_tweets
 from tests.support.data import AIRLINE, why_absent

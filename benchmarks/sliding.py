@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import generated
 from benchmarks.report import compare
-from swaywatch.consumers.batch import Events
+from swaywatch.consumers.events.batch import Events
 from swaywatch.state.forgotten import Forgotten
 from swaywatch.state.membership import Membership
 from swaywatch.state.resolver import Resolver

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from swaywatch.consumers.broker import Broker
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.security import Login, Security, tls_context
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.log.kafka.broker import Broker
+from swaywatch.consumers.log.kafka.security import Login, Security, tls_context
 from swaywatch.daemon.config import flag
 from swaywatch.daemon.settings import Settings
 

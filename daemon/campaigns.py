@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from swaywatch.consumers.campaigns import MAX_CAMPAIGNS
+from swaywatch.consumers.events.campaigns import MAX_CAMPAIGNS
 from swaywatch.selection.options import Options, split_commas
 
 

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 import click
 
-from swaywatch.consumers.errors import SwaywatchError
+from swaywatch.consumers.base.errors import SwaywatchError
 from swaywatch.daemon.config import FILE_ONLY, OPTIONS, flag, load_settings
 from swaywatch.daemon.settings import JsonFormat
 from swaywatch.daemon.terminal import printable, start_logging

@@ -8,7 +8,7 @@ from typing import cast
 
 from pydantic import ValidationError
 
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.base.errors import UsageError
 from swaywatch.daemon.settings import Settings
 from swaywatch.selection.options import complaint_of, table_of, unknown_key
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, ParamSpec, TypeVar
 
-from swaywatch.consumers.errors import SwaywatchError, UsageError
+from swaywatch.consumers.base.errors import SwaywatchError, UsageError
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from threading import Event
 from typing import Protocol
 
-from swaywatch.consumers.batch import Rejection
-from swaywatch.consumers.errors import SwaywatchError
-from swaywatch.consumers.source import Poll, Source
-from swaywatch.consumers.times import format_time, now
+from swaywatch.consumers.base.errors import SwaywatchError
+from swaywatch.consumers.base.times import format_time, now
+from swaywatch.consumers.events.batch import Rejection
+from swaywatch.consumers.sources.source import Poll, Source
 from swaywatch.daemon.keeper import Keeper, saved_settings
 from swaywatch.daemon.messages import Message, SeedSet, Shift
 from swaywatch.daemon.scheduler import Ready, Scheduler

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import BaseModel
 
-from swaywatch.consumers.arrays import Bools, Ints
-from swaywatch.consumers.event import Kind
-from swaywatch.consumers.times import format_time
+from swaywatch.consumers.base.arrays import Bools, Ints
+from swaywatch.consumers.base.times import format_time
+from swaywatch.consumers.events.event import Kind
 from swaywatch.daemon.messages import Opinion, SeedSet, Span
 from swaywatch.daemon.seed_sets import DECIMALS, opinion_of
 from swaywatch.selection.choices import Scenario

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.base.errors import UsageError
 from swaywatch.daemon.inputs import standing_follows
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.offline import load_files, run_offline

@@ -7,16 +7,16 @@ from datetime import UTC
 from itertools import cycle
 from pathlib import Path
 
-from swaywatch.consumers.batch import Batch, Events
-from swaywatch.consumers.campaigns import Matcher
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import Kind
-from swaywatch.consumers.files import FileReader
-from swaywatch.consumers.follows import read_follows
-from swaywatch.consumers.lines import STANDARD_INPUT, name_of
-from swaywatch.consumers.tables.reader import TableOptions
-from swaywatch.consumers.tabulation import Scorer, Tabulator
-from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.times import NO_TIME
+from swaywatch.consumers.events.batch import Batch, Events
+from swaywatch.consumers.events.campaigns import Matcher
+from swaywatch.consumers.events.event import Kind
+from swaywatch.consumers.events.tabulation import Scorer, Tabulator
+from swaywatch.consumers.formats.lines import STANDARD_INPUT, name_of
+from swaywatch.consumers.formats.tables.reader import TableOptions
+from swaywatch.consumers.graphs.follows import read_follows
+from swaywatch.consumers.sources.files import FileReader
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import progress
 from swaywatch.state.follows import Follows

@@ -8,12 +8,12 @@ from typing import Self, get_args
 
 from kafka.errors import RetriableError
 
-from swaywatch.consumers.broker import Admin, Offsets, Topic, partitions_of
-from swaywatch.consumers.campaigns import Matcher
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.readers.json_records import JsonReader
-from swaywatch.consumers.sentiment import TextScorer
-from swaywatch.consumers.tabulation import Tabulator
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.events.campaigns import Matcher
+from swaywatch.consumers.events.tabulation import Tabulator
+from swaywatch.consumers.formats.readers.json_records import JsonReader
+from swaywatch.consumers.log.kafka.broker import Admin, Offsets, Topic, partitions_of
+from swaywatch.consumers.text.sentiment import TextScorer
 from swaywatch.daemon.settings import JsonFormat, Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.topics import OUTPUTS

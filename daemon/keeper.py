@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping
 
-from swaywatch.consumers.times import format_duration
+from swaywatch.consumers.base.times import format_duration
 from swaywatch.daemon.messages import Message, message_from
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status

@@ -6,8 +6,8 @@ from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from swaywatch.consumers.errors import SwaywatchError, UsageError
-from swaywatch.consumers.times import format_time
+from swaywatch.consumers.base.errors import SwaywatchError, UsageError
+from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.status import Status
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.options import SelectionOptions

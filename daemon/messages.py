@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from swaywatch.consumers.times import parse_time
+from swaywatch.consumers.base.times import parse_time
 from swaywatch.selection.choices import key_of
 
 _time_of = lru_cache(4096)(parse_time)

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from swaywatch.consumers.batch import UNSCORED, Events
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.memory import MemorySource
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.events.batch import UNSCORED, Events
+from swaywatch.consumers.sources.memory import MemorySource
 from swaywatch.daemon.engine import Engine, Sink
 from swaywatch.daemon.inputs import load, reader_for, standing_follows, total_size
 from swaywatch.daemon.messages import SeedSet

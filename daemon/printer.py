@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from swaywatch.consumers.batch import Rejection
-from swaywatch.consumers.errors import counted
+from swaywatch.consumers.base.errors import counted
+from swaywatch.consumers.events.batch import Rejection
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import print_json

@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from swaywatch.consumers.batch import Rejection
-from swaywatch.consumers.broker import Broker, Offsets, partitions_of
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.times import NO_TIME, format_duration, parse_time
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.times import NO_TIME, format_duration, parse_time
+from swaywatch.consumers.events.batch import Rejection
+from swaywatch.consumers.log.kafka.broker import Broker, Offsets, partitions_of
 from swaywatch.daemon.chronicle import RECENT
 from swaywatch.daemon.messages import Message, SeedSet, Span, message_from
 from swaywatch.daemon.settings import Settings

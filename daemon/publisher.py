@@ -9,9 +9,9 @@ from typing import Any
 
 from kafka import KafkaProducer, errors
 
-from swaywatch.consumers.batch import Rejection
-from swaywatch.consumers.broker import Broker, abandon, confirm, describe, is_refusal
-from swaywatch.consumers.errors import BrokerError, FencedError, counted
+from swaywatch.consumers.base.errors import BrokerError, FencedError, counted
+from swaywatch.consumers.events.batch import Rejection
+from swaywatch.consumers.log.kafka.broker import Broker, abandon, confirm, describe, is_refusal
 from swaywatch.daemon.messages import Message, SeedSet, Shift
 from swaywatch.daemon.published import Published
 from swaywatch.daemon.settings import Settings

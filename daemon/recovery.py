@@ -6,10 +6,10 @@ from pathlib import Path
 from kafka import TopicPartition
 from platformdirs import user_state_path
 
-from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.broker import Offsets
-from swaywatch.consumers.errors import SwaywatchError, UsageError
-from swaywatch.consumers.times import format_duration
+from swaywatch.consumers.base.errors import SwaywatchError, UsageError
+from swaywatch.consumers.base.times import format_duration
+from swaywatch.consumers.events.batch import Origin
+from swaywatch.consumers.log.kafka.broker import Offsets
 from swaywatch.daemon.kafka_input import Input
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import windowing_for

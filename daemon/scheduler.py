@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from threading import Event
 from typing import NamedTuple
 
-from swaywatch.consumers.times import END_OF_TIME, NO_TIME
+from swaywatch.consumers.base.times import END_OF_TIME, NO_TIME
 from swaywatch.daemon.dask_workers import DaskWorkers
 from swaywatch.daemon.lanes import Done, Job, Lane, timed_selection
 from swaywatch.daemon.messages import SeedSet

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from swaywatch.consumers.event import Event
+from swaywatch.consumers.events.event import Event
 from swaywatch.daemon.messages import SeedSet, Shift
 
 # What `check_event` adds to the fields' own types.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.strings import Strings
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.hindsight import LastHop

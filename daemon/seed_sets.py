@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from swaywatch.consumers.arrays import Bools
-from swaywatch.consumers.strings import Strings
-from swaywatch.consumers.times import format_time
+from swaywatch.consumers.base.arrays import Bools
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.chronicle import Chronicle
 from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span
 from swaywatch.selection.choices import key_of

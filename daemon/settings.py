@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.times import parse_duration
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.times import parse_duration
 from swaywatch.daemon.campaigns import Campaigns
 from swaywatch.selection.choices import Scenario, SelectorName, key_of
 from swaywatch.selection.options import (

@@ -2,8 +2,8 @@
 
 from concurrent.futures import Future
 
-from swaywatch.consumers.sentiment import Shares, TextScorer, score_afresh
-from swaywatch.consumers.threads import CORES
+from swaywatch.consumers.base.threads import CORES
+from swaywatch.consumers.text.sentiment import Shares, TextScorer, score_afresh
 from swaywatch.daemon.workers import Worker, WorkerDiedError
 
 # Beyond this many, the one process that parses cannot keep them busy.

@@ -11,9 +11,9 @@ from typing import Protocol
 import prometheus_client
 from prometheus_client import Histogram, Summary
 
-from swaywatch.consumers.batch import Batch
-from swaywatch.consumers.errors import counted
-from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.base.errors import counted
+from swaywatch.consumers.base.times import NO_TIME
+from swaywatch.consumers.events.batch import Batch
 from swaywatch.daemon.chronicle import Chronicle
 from swaywatch.daemon.messages import SeedSet, Shift
 from swaywatch.daemon.scores import Score

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.batch import Events, Origin
-from swaywatch.consumers.readers.json_records import JsonReader
-from swaywatch.consumers.sentiment import TextScorer
-from swaywatch.consumers.tabulation import Tabulator
-from swaywatch.consumers.times import HOUR, SECOND, now, parse_time
+from swaywatch.consumers.base.times import HOUR, SECOND, now, parse_time
+from swaywatch.consumers.events.batch import Events, Origin
+from swaywatch.consumers.events.tabulation import Tabulator
+from swaywatch.consumers.formats.readers.json_records import JsonReader
+from swaywatch.consumers.text.sentiment import TextScorer
 
 WINDOW = 6 * HOUR
 HOP = HOUR

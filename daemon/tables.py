@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from swaywatch.consumers.errors import counted
+from swaywatch.consumers.base.errors import counted
 from swaywatch.daemon.messages import Opinion, Seed, SeedSet, Shift
 from swaywatch.daemon.reports import StaticSeeds, Verdict
 from swaywatch.daemon.settings import Settings

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from swaywatch.consumers.batch import Rejection
-from swaywatch.consumers.broker import Admin
-from swaywatch.consumers.times import DAY
+from swaywatch.consumers.base.times import DAY
+from swaywatch.consumers.events.batch import Rejection
+from swaywatch.consumers.log.kafka.broker import Admin
 from swaywatch.daemon.settings import Settings
 
 TRANSACTION_TIMEOUT_S = 60

@@ -8,7 +8,7 @@ from statistics import mean
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from swaywatch.consumers.arrays import Ints
+from swaywatch.consumers.base.arrays import Ints
 from swaywatch.daemon.reports import Verdict, WindowScore
 from swaywatch.daemon.scores import Score
 

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from swaywatch.consumers.memory import MemorySource
+from swaywatch.consumers.sources.memory import MemorySource
 from swaywatch.daemon import story
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.printer import Printer

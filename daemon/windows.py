@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.times import HOUR, format_duration, parse_duration
+from swaywatch.consumers.base.arrays import Ints
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.times import HOUR, format_duration, parse_duration
 from swaywatch.daemon.settings import Settings
 from swaywatch.state.windowing import HALF_LIVES_PER_WINDOW, Windowing
 

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, ParamSpec, TypeVar
 
-from swaywatch.consumers.errors import SwaywatchError
+from swaywatch.consumers.base.errors import SwaywatchError
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

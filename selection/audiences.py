@@ -4,8 +4,8 @@ import heapq
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Floats, Ints
+from swaywatch.consumers.base.kernels import kernel
 from swaywatch.state.snapshot import Graph
 
 

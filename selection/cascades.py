@@ -13,9 +13,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, offsets_of
-from swaywatch.consumers.kernels import kernel
-from swaywatch.consumers.threads import in_threads
+from swaywatch.consumers.base.arrays import Bools, Floats, Int32s, Ints, offsets_of
+from swaywatch.consumers.base.kernels import kernel
+from swaywatch.consumers.base.threads import in_threads
 from swaywatch.selection.choices import Cascade
 from swaywatch.state.snapshot import Graph
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints, offsets_of
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.arrays import Ints, offsets_of
+from swaywatch.consumers.base.strings import Strings
 from swaywatch.selection.audiences import cover
 from swaywatch.state import pairs
 from swaywatch.state.snapshot import Graph, Snapshot

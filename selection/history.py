@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import (
+from swaywatch.consumers.base.arrays import (
     Bytes,
     Floats,
     Hashes,

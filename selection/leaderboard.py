@@ -1,6 +1,6 @@
 """The baseline: the users with the largest audience."""
 
-from swaywatch.consumers.arrays import Ints
+from swaywatch.consumers.base.arrays import Ints
 from swaywatch.selection.scenarios import Network
 from swaywatch.selection.spread import Ranking, highest, rank_in_order
 

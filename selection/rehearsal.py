@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from swaywatch.consumers.links import Links
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.graphs.links import Links
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.scene import Model

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, offsets_of
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Bools, Floats, Int32s, Ints, offsets_of
+from swaywatch.consumers.base.kernels import kernel
 from swaywatch.selection.cascades import ReverseSampler, Samples
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.scenarios import Network

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, offsets_of
+from swaywatch.consumers.base.arrays import Bools, Floats, offsets_of
 from swaywatch.selection.choices import Scenario
 from swaywatch.state.methods import Measure
 from swaywatch.state.opinions import Opinions

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
-from swaywatch.consumers.arrays import Bools
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.arrays import Bools
+from swaywatch.consumers.base.strings import Strings
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.scenarios import Network, network_for
 from swaywatch.selection.spread import Ranking

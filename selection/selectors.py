@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
-from swaywatch.consumers.threads import in_threads
+from swaywatch.consumers.base.threads import in_threads
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.leaderboard import leaderboard
 from swaywatch.selection.options import SelectionOptions

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Ints
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Bools, Floats, Ints
+from swaywatch.consumers.base.kernels import kernel
 from swaywatch.selection.scenarios import Network
 from swaywatch.state.methods import Measure
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.links import id_of, links_of
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.graphs.links import id_of, links_of
 from swaywatch.selection.cascades import Simulation, simulate
 from swaywatch.selection.choices import Cascade, Scenario, SelectorName
 from swaywatch.selection.options import SelectionOptions, complaint_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Int32s, Ints
+from swaywatch.consumers.base.arrays import Int32s, Ints
 from swaywatch.state import pairs
 from swaywatch.state.snapshot import Graph
 

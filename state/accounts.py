@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Hashes
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.arrays import Bools, Hashes
+from swaywatch.consumers.base.strings import Strings
 from swaywatch.state.ledger import Entries, Ledger
 
 

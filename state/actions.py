@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Bytes, Hashes, Ints, locate, starts_run
-from swaywatch.consumers.event import Kind
-from swaywatch.consumers.table import Table
+from swaywatch.consumers.base.arrays import Bools, Bytes, Hashes, Ints, locate, starts_run
+from swaywatch.consumers.base.table import Table
+from swaywatch.consumers.events.event import Kind
 from swaywatch.state import pairs
 
 

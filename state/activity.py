@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from swaywatch.consumers.arrays import Ints, starts_run
+from swaywatch.consumers.base.arrays import Ints, starts_run
 from swaywatch.state.actions import Actions
 from swaywatch.state.pane import Remarks
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Floats
+from swaywatch.consumers.base.kernels import kernel
 
 Mass = TypeVar("Mass", float, Floats)
 

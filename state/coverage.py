@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints
-from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.times import END_OF_TIME, NO_TIME
+from swaywatch.consumers.base.arrays import Ints
+from swaywatch.consumers.base.times import END_OF_TIME, NO_TIME
+from swaywatch.consumers.events.batch import Origin
 from swaywatch.state.trees import Tree
 from swaywatch.state.windowing import Windowing
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from swaywatch.consumers.errors import SwaywatchError, UsageError
+from swaywatch.consumers.base.errors import SwaywatchError, UsageError
 
 FORMAT = 1
 FILE_NAME = "state.db"

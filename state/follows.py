@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Hashes, Ints, locate, starts_run
+from swaywatch.consumers.base.arrays import Hashes, Ints, locate, starts_run
 from swaywatch.state.pane import Acts
 
 

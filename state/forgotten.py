@@ -8,9 +8,9 @@ from itertools import compress
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Hashes, locate
-from swaywatch.consumers.batch import Events
-from swaywatch.consumers.strings import SEPARATOR, Strings, pack
+from swaywatch.consumers.base.arrays import Bools, Hashes, locate
+from swaywatch.consumers.base.strings import SEPARATOR, Strings, pack
+from swaywatch.consumers.events.batch import Events
 from swaywatch.state.trees import Tree
 
 # Stands for any of them in rows that must stay. No id holds this byte, as it is not UTF-8.

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bytes, Floats, Int32s, Ints, starts_run, sums_by
-from swaywatch.consumers.event import ACTION_KINDS, Kind
-from swaywatch.consumers.kernels import kernel
-from swaywatch.consumers.threads import in_threads
+from swaywatch.consumers.base.arrays import Bytes, Floats, Int32s, Ints, starts_run, sums_by
+from swaywatch.consumers.base.kernels import kernel
+from swaywatch.consumers.base.threads import in_threads
+from swaywatch.consumers.events.event import ACTION_KINDS, Kind
 from swaywatch.state import pairs
 from swaywatch.state.activity import Activity
 from swaywatch.state.belief import fuse

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Ints, starts_run
-from swaywatch.consumers.batch import Events
-from swaywatch.consumers.event import Kind
-from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.base.arrays import Bools, Ints, starts_run
+from swaywatch.consumers.base.times import NO_TIME
+from swaywatch.consumers.events.batch import Events
+from swaywatch.consumers.events.event import Kind
 from swaywatch.state.ledger import Entries, Ledger
 from swaywatch.state.requests import Requests
 from swaywatch.state.trees import Tree

@@ -6,9 +6,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Hashes, Ints, among, locate, starts_run
-from swaywatch.consumers.table import Table
-from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.base.arrays import Bools, Hashes, Ints, among, locate, starts_run
+from swaywatch.consumers.base.table import Table
+from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.state.trees import Tree
 
 # Merging stops at this size, so that no hop stalls on rewriting the whole ledger.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Hashes, Ints, positions_in
-from swaywatch.consumers.batch import Events
-from swaywatch.consumers.campaigns import Campaign
-from swaywatch.consumers.event import Kind
+from swaywatch.consumers.base.arrays import Bools, Hashes, Ints, positions_in
+from swaywatch.consumers.events.batch import Events
+from swaywatch.consumers.events.campaigns import Campaign
+from swaywatch.consumers.events.event import Kind
 from swaywatch.state.ledger import Entries, Ledger
 from swaywatch.state.trees import Tree
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Int32s, Ints, locate, starts_run
-from swaywatch.consumers.kernels import kernel
-from swaywatch.consumers.table import Table
+from swaywatch.consumers.base.arrays import Bools, Int32s, Ints, locate, starts_run
+from swaywatch.consumers.base.kernels import kernel
+from swaywatch.consumers.base.table import Table
 from swaywatch.state import pairs
 from swaywatch.state.trees import Tree
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Hashes, Int32s, Ints, locate, starts_run
-from swaywatch.consumers.batch import WHOLE_SHARE
-from swaywatch.consumers.table import Table
+from swaywatch.consumers.base.arrays import Bools, Floats, Hashes, Int32s, Ints, locate, starts_run
+from swaywatch.consumers.base.table import Table
+from swaywatch.consumers.events.batch import WHOLE_SHARE
 from swaywatch.state.belief import dempster
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.pane import Statements

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints, starts_run
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Ints, starts_run
+from swaywatch.consumers.base.kernels import kernel
 
 SECOND_BITS = 2**32 - 1
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Bytes, Hashes, Int32s, Ints
-from swaywatch.consumers.strings import Strings
-from swaywatch.consumers.table import Table
+from swaywatch.consumers.base.arrays import Bools, Bytes, Hashes, Int32s, Ints
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.base.table import Table
 
 
 @dataclass(frozen=True, eq=False)

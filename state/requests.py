@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints
-from swaywatch.consumers.strings import Strings
-from swaywatch.consumers.table import Table
-from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.base.arrays import Floats, Ints
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.base.table import Table
+from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.state.trees import Tree
 
 

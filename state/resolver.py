@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Bytes, Hashes, Int32s, Ints, among, starts_run
-from swaywatch.consumers.batch import UNSCORED, Events
-from swaywatch.consumers.event import ACTION_KINDS, Kind
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.arrays import Bools, Bytes, Hashes, Int32s, Ints, among, starts_run
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.events.batch import UNSCORED, Events
+from swaywatch.consumers.events.event import ACTION_KINDS, Kind
 from swaywatch.state.accounts import Names
 from swaywatch.state.forgotten import Forgotten, blotted
 from swaywatch.state.ledger import Entries, Ledger

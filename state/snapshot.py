@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Ints, sums_by
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.arrays import Bools, Floats, Ints, sums_by
+from swaywatch.consumers.base.strings import Strings
 from swaywatch.state import pairs
 from swaywatch.state.accounts import Names
 from swaywatch.state.activity import Activity

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints, locate, starts_run
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.links import Links
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.arrays import Floats, Ints, locate, starts_run
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.graphs.links import Links
 from swaywatch.state import pairs
 from swaywatch.state.snapshot import Graph
 from swaywatch.state.users import renumber

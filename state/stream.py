@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
-from swaywatch.consumers.batch import Events, Origin
-from swaywatch.consumers.campaigns import Campaign
-from swaywatch.consumers.threads import side_by_side
-from swaywatch.consumers.times import END_OF_TIME, NO_TIME, SECOND
+from swaywatch.consumers.base.threads import side_by_side
+from swaywatch.consumers.base.times import END_OF_TIME, NO_TIME, SECOND
+from swaywatch.consumers.events.batch import Events, Origin
+from swaywatch.consumers.events.campaigns import Campaign
 from swaywatch.state.accounts import listed
 from swaywatch.state.coverage import Coverage
 from swaywatch.state.follows import Follows

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from swaywatch.consumers.strings import Strings
-from swaywatch.consumers.table import Table
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.base.table import Table
 
 Tree = dict[str, Any]
 """JSON values, NumPy arrays, `Strings` and tables. A table comes back as a dict of columns."""

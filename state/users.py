@@ -6,9 +6,9 @@ its content, ties by id are ties by number, and nobody outlives their last event
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Bytes, Ints, starts_run
-from swaywatch.consumers.kernels import kernel
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.arrays import Bools, Bytes, Ints, starts_run
+from swaywatch.consumers.base.kernels import kernel
+from swaywatch.consumers.base.strings import Strings
 
 GONE = -1
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Ints
-from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.kernels import kernel
-from swaywatch.consumers.times import NO_TIME, SECOND
+from swaywatch.consumers.base.arrays import Ints
+from swaywatch.consumers.base.kernels import kernel
+from swaywatch.consumers.base.times import NO_TIME, SECOND
+from swaywatch.consumers.events.batch import Origin
 from swaywatch.state.trees import Tree
 from swaywatch.state.windowing import Windowing
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Ints, among, starts_run
-from swaywatch.consumers.strings import Strings
-from swaywatch.consumers.threads import side_by_side
+from swaywatch.consumers.base.arrays import Bools, Ints, among, starts_run
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.base.threads import side_by_side
 from swaywatch.state import pairs
 from swaywatch.state.actions import Actions
 from swaywatch.state.activity import Activity

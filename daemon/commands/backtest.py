@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.base.errors import UsageError
 from swaywatch.daemon.offline import load_files, run_offline
 from swaywatch.daemon.printer import Printer
 from swaywatch.daemon.scores import Scorekeeper

@@ -5,9 +5,9 @@ from contextlib import closing
 
 from kafka.errors import KafkaError
 
-from swaywatch.consumers.broker import describe, is_refusal
-from swaywatch.consumers.errors import BrokerError
-from swaywatch.consumers.sentiment import TextScorer
+from swaywatch.consumers.base.errors import BrokerError
+from swaywatch.consumers.log.kafka.broker import describe, is_refusal
+from swaywatch.consumers.text.sentiment import TextScorer
 from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.enrichment.member import Member
 from swaywatch.daemon.enrichment.parcels import enriched_topic

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from rich.table import Column
 from rich.text import Text
 
-from swaywatch.consumers.errors import UsageError, quote
-from swaywatch.consumers.times import format_time
+from swaywatch.consumers.base.errors import UsageError, quote
+from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.explanation import Explanation, SetReason, explain
 from swaywatch.daemon.findings import findings_of
 from swaywatch.daemon.settings import Settings

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO, get_args
 
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.base.errors import UsageError
 from swaywatch.daemon.exports import write_csv, write_graph
 from swaywatch.daemon.findings import findings_of
 from swaywatch.daemon.settings import ExportName, Settings

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from kafka.partitioner.default import murmur2
 
-from swaywatch.consumers.batch import Batch, Events
-from swaywatch.consumers.broker import Broker, abandon, confirm
-from swaywatch.consumers.errors import UsageError, counted
-from swaywatch.consumers.lines import STANDARD_INPUT
-from swaywatch.consumers.passing import records_of
-from swaywatch.consumers.tabulation import Tabulator
-from swaywatch.consumers.times import EARLIEST, NO_TIME, SECOND
+from swaywatch.consumers.base.errors import UsageError, counted
+from swaywatch.consumers.base.times import EARLIEST, NO_TIME, SECOND
+from swaywatch.consumers.events.batch import Batch, Events
+from swaywatch.consumers.events.canonical_json import records_of
+from swaywatch.consumers.events.tabulation import Tabulator
+from swaywatch.consumers.formats.lines import STANDARD_INPUT
+from swaywatch.consumers.log.kafka.broker import Broker, abandon, confirm
 from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.inputs import load, nothing_usable, reader_for, total_size
 from swaywatch.daemon.settings import Settings

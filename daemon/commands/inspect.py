@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, positions_in
-from swaywatch.consumers.batch import Events
-from swaywatch.consumers.event import ACTION_KINDS, Kind
-from swaywatch.consumers.lines import name_of
-from swaywatch.consumers.passing import amended, records_of
-from swaywatch.consumers.strings import SEPARATOR
-from swaywatch.consumers.tabulation import NoScores
-from swaywatch.consumers.times import NO_TIME, format_time
+from swaywatch.consumers.base.arrays import Bools, positions_in
+from swaywatch.consumers.base.strings import SEPARATOR
+from swaywatch.consumers.base.times import NO_TIME, format_time
+from swaywatch.consumers.events.batch import Events
+from swaywatch.consumers.events.canonical_json import amended, records_of
+from swaywatch.consumers.events.event import ACTION_KINDS, Kind
+from swaywatch.consumers.events.tabulation import NoScores
+from swaywatch.consumers.formats.lines import name_of
 from swaywatch.daemon.inputs import nothing_usable, reader_for, total_size
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status

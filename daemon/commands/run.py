@@ -4,9 +4,9 @@ import gc
 import logging
 from contextlib import ExitStack, closing
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.kafka import Fetcher, KafkaSource, RawFetcher
-from swaywatch.consumers.times import format_time
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.times import format_time
+from swaywatch.consumers.log.kafka.source import Fetcher, KafkaSource, RawFetcher
 from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.enrichment.fetcher import EnrichedFetcher

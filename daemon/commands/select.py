@@ -5,9 +5,9 @@ import sys
 import time
 from collections.abc import Mapping
 
-from swaywatch.consumers.errors import SwaywatchError, UsageError
-from swaywatch.consumers.graph_files import read_graph
-from swaywatch.consumers.lines import name_of
+from swaywatch.consumers.base.errors import SwaywatchError, UsageError
+from swaywatch.consumers.formats.lines import name_of
+from swaywatch.consumers.graphs.graph_files import read_graph
 from swaywatch.daemon.inputs import total_size
 from swaywatch.daemon.messages import GraphSize
 from swaywatch.daemon.reports import Seconds, Simulated, StaticSeeds

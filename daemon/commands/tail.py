@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from swaywatch.consumers.broker import Offsets, partitions_of
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.log.kafka.broker import Offsets, partitions_of
 from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.messages import Message, SeedSet, Shift, message_from
 from swaywatch.daemon.settings import Settings

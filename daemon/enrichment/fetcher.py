@@ -10,11 +10,11 @@ from typing import Any
 from kafka import TopicPartition
 from kafka.errors import KafkaError
 
-from swaywatch.consumers.batch import Batch, Events, Origin
-from swaywatch.consumers.broker import Admin, Broker, Offsets
-from swaywatch.consumers.cursor import Cursor
-from swaywatch.consumers.errors import BrokerError, SwaywatchError
-from swaywatch.consumers.times import END_OF_TIME
+from swaywatch.consumers.base.errors import BrokerError, SwaywatchError
+from swaywatch.consumers.base.times import END_OF_TIME
+from swaywatch.consumers.events.batch import Batch, Events, Origin
+from swaywatch.consumers.log.kafka.broker import Admin, Broker, Offsets
+from swaywatch.consumers.log.kafka.cursor import Cursor
 from swaywatch.daemon.enrichment import parcels
 from swaywatch.daemon.enrichment.parcels import Label
 from swaywatch.daemon.settings import Settings

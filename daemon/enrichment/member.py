@@ -6,8 +6,10 @@ from typing import Any
 
 from kafka import TopicPartition, errors
 
-from swaywatch.consumers.batch import Batch, Events, Origin, Rejection
-from swaywatch.consumers.broker import (
+from swaywatch.consumers.events.batch import Batch, Events, Origin, Rejection
+from swaywatch.consumers.events.validation import MAX_RECORD_BYTES
+from swaywatch.consumers.formats.readers.json_records import JsonReader
+from swaywatch.consumers.log.kafka.broker import (
     TIMEOUT_S,
     Admin,
     Broker,
@@ -18,10 +20,8 @@ from swaywatch.consumers.broker import (
     marks_of,
     poll_as_member,
 )
-from swaywatch.consumers.kafka import read_records
-from swaywatch.consumers.readers.json_records import JsonReader
-from swaywatch.consumers.unpacking import read_values_only
-from swaywatch.consumers.validation import MAX_RECORD_BYTES
+from swaywatch.consumers.log.kafka.source import read_records
+from swaywatch.consumers.log.kafka.unpacking import read_values_only
 from swaywatch.daemon.enrichment.parcels import Label, enriched_topic, packed
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status

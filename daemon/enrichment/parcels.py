@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from swaywatch.consumers.batch import Batch, Events, Origin, Rejection
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.events.batch import Batch, Events, Origin, Rejection
 from swaywatch.daemon.settings import Settings
 from swaywatch.state.trees import digest_of, flatten, regrow
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence, Set
 from itertools import product
 
-from swaywatch.consumers.times import SECOND, now
+from swaywatch.consumers.base.times import SECOND, now
 from swaywatch.daemon.messages import Shift, ShiftType
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import windowing_for

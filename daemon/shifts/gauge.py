@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Hashes, locate
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.arrays import Bools, Floats, Hashes, locate
+from swaywatch.consumers.base.strings import Strings
 from swaywatch.daemon.shifts.stances import Turn, Voices
 
 

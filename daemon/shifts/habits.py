@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Hashes, Ints, among, locate
-from swaywatch.consumers.table import Table
-from swaywatch.consumers.times import NO_TIME
+from swaywatch.consumers.base.arrays import Floats, Hashes, Ints, among, locate
+from swaywatch.consumers.base.table import Table
+from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.daemon.chronicle import TOP
 from swaywatch.daemon.shifts import levels
 from swaywatch.daemon.shifts.gauge import Gauge

@@ -4,8 +4,8 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Ints
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Bools, Floats, Ints
+from swaywatch.consumers.base.kernels import kernel
 from swaywatch.state.influence import ACTION_PRIOR, worth_by_age
 from swaywatch.state.snapshot import Snapshot
 

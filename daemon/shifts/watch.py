@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from concurrent.futures import Future, ThreadPoolExecutor
 from weakref import WeakKeyDictionary
 
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.strings import Strings
 from swaywatch.daemon.chronicle import TOP, Chronicle, Standing
 from swaywatch.daemon.messages import SeedSet, Shift, ShiftType
 from swaywatch.daemon.settings import Settings

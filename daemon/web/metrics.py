@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from swaywatch.consumers.times import NO_TIME, SECOND
+from swaywatch.consumers.base.times import NO_TIME, SECOND
 from swaywatch.daemon.chronicle import TOP
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.shifts.alerts import Alerts

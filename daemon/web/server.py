@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl
 from prometheus_client.exposition import choose_encoder
 from pydantic_core import to_json
 
-from swaywatch.consumers.errors import SwaywatchError
+from swaywatch.consumers.base.errors import SwaywatchError
 from swaywatch.daemon.chronicle import TOP
 from swaywatch.daemon.explanation import explain
 from swaywatch.daemon.status import Status

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from swaywatch.consumers.arrays import locate
-from swaywatch.consumers.times import format_time
+from swaywatch.consumers.base.arrays import locate
+from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.chronicle import TOP
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.daemon.status import Status

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Vectors
+from swaywatch.consumers.base.arrays import Floats, Vectors
 
 _MEMORY = 0.97  # What is left of earlier lessons after a full new one...
 _FULL_LESSON = 100  # ...which has this many events. A quiet hop replaces less.

@@ -6,8 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from swaywatch.consumers.arrays import Floats, Hashes, Ints, Vectors, locate, positions_in, sums_by
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.base.arrays import (
+    Floats,
+    Hashes,
+    Ints,
+    Vectors,
+    locate,
+    positions_in,
+    sums_by,
+)
+from swaywatch.consumers.base.errors import UsageError
 from swaywatch.selection import models
 from swaywatch.selection.audiences import cover
 from swaywatch.selection.choices import Scenario

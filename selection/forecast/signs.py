@@ -5,8 +5,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints, Vectors, locate, starts_run, sums_by
-from swaywatch.consumers.event import ACTION_KINDS
+from swaywatch.consumers.base.arrays import Floats, Ints, Vectors, locate, starts_run, sums_by
+from swaywatch.consumers.events.event import ACTION_KINDS
 from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
 from swaywatch.state import pairs
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Hashes, Int32s, Ints
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Hashes, Int32s, Ints
+from swaywatch.consumers.base.kernels import kernel
 from swaywatch.selection.ties import Ties
 
 WORK_PER_TIE = 2000

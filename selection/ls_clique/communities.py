@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from swaywatch.consumers.arrays import Floats, Ints, Vectors
+from swaywatch.consumers.base.arrays import Floats, Ints, Vectors
 
 SIGNIFICANCE = 0.01
 # k-means leaves every member nearer their own centre, so the test asks for a clear margin.

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Bools, Floats, Int32s, Ints, Vectors, sums_by
-from swaywatch.consumers.kernels import kernel
-from swaywatch.consumers.table import Table
+from swaywatch.consumers.base.arrays import Bools, Floats, Int32s, Ints, Vectors, sums_by
+from swaywatch.consumers.base.kernels import kernel
+from swaywatch.consumers.base.table import Table
 from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
 from swaywatch.state import pairs
 

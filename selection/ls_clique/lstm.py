@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from swaywatch.consumers.arrays import Ints, Vectors
+from swaywatch.consumers.base.arrays import Ints, Vectors
 
 _MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.999  # Adam's usual rates
 

@@ -12,8 +12,16 @@ from numpy.random import Generator
 from scipy.special import expit
 from scipy.stats import rankdata
 
-from swaywatch.consumers.arrays import Bools, Floats, Ints, Vectors, locate, starts_run, sums_by
-from swaywatch.consumers.table import Table
+from swaywatch.consumers.base.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Vectors,
+    locate,
+    starts_run,
+    sums_by,
+)
+from swaywatch.consumers.base.table import Table
 from swaywatch.selection.history import IN_A_HOP, History, Sequel, Tallies, decayed
 from swaywatch.selection.ls_clique.features import NAMES, Circles, Moment
 from swaywatch.selection.ls_clique.lstm import Lstm, Training

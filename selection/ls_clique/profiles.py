@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from swaywatch.consumers.arrays import Hashes, Vectors, positions_in
+from swaywatch.consumers.base.arrays import Hashes, Vectors, positions_in
 from swaywatch.selection.ties import Ties
 from swaywatch.state.pane import Remarks
 from swaywatch.state.snapshot import Graph

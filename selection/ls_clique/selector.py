@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
-from swaywatch.consumers.arrays import Floats, Hashes, Ints
+from swaywatch.consumers.base.arrays import Floats, Hashes, Ints
 from swaywatch.selection import models
 from swaywatch.selection.audiences import cover
 from swaywatch.selection.history import History, sequel_of

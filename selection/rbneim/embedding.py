@@ -9,8 +9,8 @@ import numpy as np
 from gensim.models.word2vec import Word2Vec
 from numpy.random import Generator
 
-from swaywatch.consumers.arrays import Hashes, Ints, Vectors, positions_in
-from swaywatch.consumers.table import Table
+from swaywatch.consumers.base.arrays import Hashes, Ints, Vectors, positions_in
+from swaywatch.consumers.base.table import Table
 from swaywatch.selection.options import RbneimOptions
 from swaywatch.selection.rbneim import walks
 from swaywatch.selection.ties import Ties

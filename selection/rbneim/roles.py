@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Ints
+from swaywatch.consumers.base.arrays import Floats, Ints
 from swaywatch.selection.options import RbneimOptions
 from swaywatch.selection.rbneim.structure import Structure
 

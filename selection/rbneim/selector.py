@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from swaywatch.consumers.errors import UsageError
+from swaywatch.consumers.base.errors import UsageError
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.rbneim import similarity
 from swaywatch.selection.rbneim.embedding import Embedding, embed

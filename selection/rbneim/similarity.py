@@ -5,8 +5,8 @@ from numpy.random import Generator
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from swaywatch.consumers.arrays import Floats, Ints, Vectors
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Floats, Ints, Vectors
+from swaywatch.consumers.base.kernels import kernel
 from swaywatch.selection.options import RbneimOptions
 from swaywatch.state.snapshot import Graph
 

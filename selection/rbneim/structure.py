@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.arrays import Floats, Hashes, Int32s, Ints
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Floats, Hashes, Int32s, Ints
+from swaywatch.consumers.base.kernels import kernel
 from swaywatch.selection.ties import Ties
 
 # Betweenness is exact while a search from every user visits no more ties than this in all.

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from swaywatch.consumers.arrays import Hashes, Int32s, Ints, offsets_of
-from swaywatch.consumers.kernels import kernel
+from swaywatch.consumers.base.arrays import Hashes, Int32s, Ints, offsets_of
+from swaywatch.consumers.base.kernels import kernel
 from swaywatch.selection.ties import Ties
 
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.readers.json_records import JsonReader
-from swaywatch.consumers.tabulation import Tabulator
-from swaywatch.consumers.times import now
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.times import now
+from swaywatch.consumers.events.batch import Origin
+from swaywatch.consumers.events.tabulation import Tabulator
+from swaywatch.consumers.formats.readers.json_records import JsonReader
 from swaywatch.daemon.inputs import reader_for
 from swaywatch.daemon.settings import JsonFormat, Settings
 from swaywatch.daemon.status import Status

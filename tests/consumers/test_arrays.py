@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaywatch.consumers.arrays import locate
+from swaywatch.consumers.base.arrays import locate
 
 
 @pytest.mark.parametrize("kind", [np.int64, np.uint64])

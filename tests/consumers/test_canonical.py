@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaywatch.consumers.batch import UNSCORED
-from swaywatch.consumers.event import Event, Kind
-from swaywatch.consumers.times import SECOND, format_time, parse_duration, parse_time
+from swaywatch.consumers.base.times import SECOND, format_time, parse_duration, parse_time
+from swaywatch.consumers.events.batch import UNSCORED
+from swaywatch.consumers.events.event import Event, Kind
 from tests.support.events import T0, columns, event, read
 
 GOOD = event(0, "like", "a", "b")

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from xopen import zstd
 
 from swaywatch.consumers import lines as line_reading
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import Kind
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.events.event import Kind
 from tests.support.data import DATA, HIGGS
 from tests.support.events import T0, event, lines
 from tests.support.files import Loaded

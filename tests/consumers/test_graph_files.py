@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.graph_files import read_graph
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.graphs.graph_files import read_graph
 from swaywatch.state.static import StaticGraph
 from tests.support import graphs, judge
 from tests.support.data import GRAPHS

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swaywatch.consumers import lines as line_reading
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.event import Kind
-from swaywatch.consumers.tables.reader import TableOptions
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.events.event import Kind
+from swaywatch.consumers.formats.tables.reader import TableOptions
 from tests.support.events import T0
 
 CLEAN = """\

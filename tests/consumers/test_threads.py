@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from swaywatch.consumers.threads import in_threads
+from swaywatch.consumers.base.threads import in_threads
 
 
 def test_jobs_that_use_threads_themselves_give_their_results_in_order():

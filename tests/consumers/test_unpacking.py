@@ -12,9 +12,9 @@ from kafka.consumer.fetcher import Fetcher
 from kafka.errors import CorruptRecordError
 from kafka.record.memory_records import MemoryRecords, MemoryRecordsBuilder
 
-from swaywatch.consumers.broker import Broker
-from swaywatch.consumers.cursor import Cursor
-from swaywatch.consumers.unpacking import _PartitionRecords
+from swaywatch.consumers.log.kafka.broker import Broker
+from swaywatch.consumers.log.kafka.cursor import Cursor
+from swaywatch.consumers.log.kafka.unpacking import _PartitionRecords
 from tests.support.kafka import wait_until
 
 maybe_bytes = st.none() | st.binary(max_size=200)

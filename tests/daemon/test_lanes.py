@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 
 import pytest
 
-from swaywatch.consumers.errors import SwaywatchError
+from swaywatch.consumers.base.errors import SwaywatchError
 from swaywatch.daemon.lanes import Job, Lane
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.workers import Worker, WorkerDiedError

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from kafka import TopicPartition
 
-from swaywatch.consumers.batch import Batch, Origin
-from swaywatch.consumers.broker import Topic
-from swaywatch.consumers.source import Poll
+from swaywatch.consumers.events.batch import Batch, Origin
+from swaywatch.consumers.log.kafka.broker import Topic
+from swaywatch.consumers.sources.source import Poll
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.kafka_input import Input
 from swaywatch.daemon.messages import message_from

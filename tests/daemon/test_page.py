@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from swaywatch.consumers.memory import MemorySource
+from swaywatch.consumers.sources.memory import MemorySource
 from swaywatch.daemon import story
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.settings import Settings

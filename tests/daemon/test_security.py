@@ -4,7 +4,7 @@ import pytest
 import trustme
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
-from swaywatch.consumers.errors import BrokerError, UsageError
+from swaywatch.consumers.base.errors import BrokerError, UsageError
 from swaywatch.daemon.access import broker_for
 from swaywatch.daemon.config import load_settings
 from swaywatch.daemon.settings import Settings
@@ -35,7 +35,7 @@ def secure(cluster):
 @pytest.fixture(autouse=True)
 def password(monkeypatch):
     monkeypatch.setenv("SWAYWATCH_SASL_PASSWORD", PASSWORD)
-    monkeypatch.setattr("swaywatch.consumers.broker._BOOTSTRAP_TIMEOUT_MS", 1500)
+    monkeypatch.setattr("swaywatch.consumers.log.kafka.broker._BOOTSTRAP_TIMEOUT_MS", 1500)
 
 
 def connect(secure, listener, host="127.0.0.1", **options):

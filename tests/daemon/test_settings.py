@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from swaywatch.consumers.errors import UsageError
-from swaywatch.consumers.times import DAY, HOUR, MINUTE, SECOND
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.times import DAY, HOUR, MINUTE, SECOND
 from swaywatch.daemon.config import load_settings
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import fitted_to, windowing_for

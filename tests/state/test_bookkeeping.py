@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.events.batch import Origin
 from swaywatch.state.ledger import Entries, Ledger
 from swaywatch.state.stream import Stream
 from swaywatch.state.users import GONE, renumber

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swaywatch.consumers.campaigns import Matcher
-from swaywatch.consumers.strings import Strings
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.events.campaigns import Matcher
 from swaywatch.daemon.campaigns import Campaign
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.options import SelectionOptions

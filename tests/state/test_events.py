@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from swaywatch.consumers.batch import Origin
+from swaywatch.consumers.events.batch import Origin
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.stream import Stream
 from tests.support.events import (

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaywatch.consumers.batch import Origin
+from swaywatch.consumers.events.batch import Origin
 from swaywatch.state import pairs
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.neighbours import Neighbours

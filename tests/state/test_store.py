@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.errors import SwaywatchError
+from swaywatch.consumers.base.errors import SwaywatchError
+from swaywatch.consumers.events.batch import Origin
 from swaywatch.daemon.settings import Settings
 from swaywatch.state.store import Result, opened
 from swaywatch.state.stream import Stream

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.times import DAY, SECOND
+from swaywatch.consumers.base.times import DAY, SECOND
+from swaywatch.consumers.events.batch import Origin
 from swaywatch.daemon.campaigns import Campaign
 from swaywatch.state.stream import Stream
 from tests.support.events import EVERYTHING, T0, columns, end_s, event, finish, windowing

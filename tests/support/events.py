@@ -5,12 +5,12 @@ import random
 
 import numpy as np
 
-from swaywatch.consumers.batch import Origin
-from swaywatch.consumers.campaigns import Matcher
-from swaywatch.consumers.readers.json_records import JsonReader
-from swaywatch.consumers.sentiment import TextScorer
-from swaywatch.consumers.tabulation import Tabulator
-from swaywatch.consumers.times import SECOND, now
+from swaywatch.consumers.base.times import SECOND, now
+from swaywatch.consumers.events.batch import Origin
+from swaywatch.consumers.events.campaigns import Matcher
+from swaywatch.consumers.events.tabulation import Tabulator
+from swaywatch.consumers.formats.readers.json_records import JsonReader
+from swaywatch.consumers.text.sentiment import TextScorer
 from swaywatch.daemon.settings import Settings
 from swaywatch.state.stream import Stream
 from swaywatch.state.windowing import Windowing

@@ -3,11 +3,11 @@
 import json
 from collections import Counter
 
-from swaywatch.consumers.event import Kind
-from swaywatch.consumers.files import FileReader
-from swaywatch.consumers.passing import records_of
-from swaywatch.consumers.tabulation import Tabulator
-from swaywatch.consumers.times import SECOND
+from swaywatch.consumers.base.times import SECOND
+from swaywatch.consumers.events.canonical_json import records_of
+from swaywatch.consumers.events.event import Kind
+from swaywatch.consumers.events.tabulation import Tabulator
+from swaywatch.consumers.sources.files import FileReader
 from tests.support.events import SCORER, T0
 
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 
-from swaywatch.consumers.batch import Origin
+from swaywatch.consumers.events.batch import Origin
 from swaywatch.daemon.inputs import load, reader_for
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import windowing_for

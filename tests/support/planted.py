@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swaywatch.consumers.batch import UNSCORED, WHOLE_SHARE, Events
-from swaywatch.consumers.event import Kind
-from swaywatch.consumers.memory import MemorySource
-from swaywatch.consumers.strings import Strings
-from swaywatch.consumers.times import MINUTE, SECOND
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.base.times import MINUTE, SECOND
+from swaywatch.consumers.events.batch import UNSCORED, WHOLE_SHARE, Events
+from swaywatch.consumers.events.event import Kind
+from swaywatch.consumers.sources.memory import MemorySource
 from swaywatch.daemon.engine import Engine
 from swaywatch.daemon.messages import ShiftType
 from swaywatch.daemon.settings import Settings

@@ -1,0 +1,1 @@
+"""The canonical event, and batches of them as columns."""

@@ -1,0 +1,138 @@
+"""The canonical event: the one definition of what a valid record is."""
+
+import re
+from enum import IntEnum
+from typing import Annotated, Required
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    GetPydanticSchema,
+    PlainValidator,
+    StrictInt,
+    WithJsonSchema,
+)
+from pydantic_core import core_schema
+from typing_extensions import TypedDict
+
+from swaywatch.consumers.base.times import parse_time
+from swaywatch.consumers.events.validation import MAX_ID_BYTES, parser_for
+
+MAX_MENTIONS = 1000
+
+
+class Kind(IntEnum):
+    """The kinds up to `FOLLOW` are actions: each makes a link from its target to its actor."""
+
+    REPOST = 0
+    REPLY = 1
+    QUOTE = 2
+    MENTION = 3
+    LIKE = 4
+    FOLLOW = 5
+    POST = 6
+    UNFOLLOW = 7
+    PROFILE = 8
+    DELETE = 9
+    FORGET = 10
+
+
+ACTION_KINDS = Kind.FOLLOW + 1
+KIND_NAMES = [kind.name.lower() for kind in Kind]
+_PLATFORM_WORDS = {
+    Kind.REPOST: "retweet retweeted rt reposted reblog boost share shared reshare crosspost",
+    Kind.REPLY: "re replied replies repliedto repliesto comment commented answer response",
+    Kind.QUOTE: "quoted quotetweet quotedtweet qt",
+    Kind.MENTION: "mt mentioned mentions dm message",
+    Kind.LIKE: "liked likes favorite favourite fav upvote reaction",
+    Kind.FOLLOW: "followed follows subscribe",
+    Kind.POST: "tweet toot status submission original",
+    Kind.UNFOLLOW: "unfollowed unsubscribe",
+    Kind.DELETE: "deleted",
+}
+_KIND_BY_WORD = {
+    word: kind.value
+    for kind in Kind
+    for word in (KIND_NAMES[kind], *_PLATFORM_WORDS.get(kind, "").split())
+}
+
+
+def parse_kind(value: object) -> int:
+    if type(value) is str:
+        kind = _KIND_BY_WORD.get(value)
+        if (
+            kind is not None
+            or (kind := _KIND_BY_WORD.get(re.sub(r"[\s_-]", "", value.lower()))) is not None
+        ):
+            return kind
+    raise ValueError(f"is not one of {', '.join(KIND_NAMES)}")
+
+
+Time = Annotated[int, PlainValidator(parse_time, json_schema_input_type=str | float)]
+_KindWord = Annotated[
+    int, PlainValidator(parse_kind), WithJsonSchema({"type": "string", "enum": [*KIND_NAMES]})
+]
+_Text = Annotated[bytes, Field(max_length=MAX_ID_BYTES)]
+_Digits = Annotated[
+    StrictInt, Field(gt=-(10**100), lt=10**100), AfterValidator(lambda number: b"%d" % number)
+]
+# Ids stay UTF-8 bytes, which is how batches hold them.
+Id = Annotated[
+    bytes,
+    GetPydanticSchema(
+        lambda _, schema_of: core_schema.union_schema(
+            [schema_of(_Text), schema_of(_Digits)], mode="left_to_right"
+        )
+    ),
+]
+
+
+class Event(TypedDict, total=False):
+    """Influence runs from `target` to `actor`. Unknown fields are ignored."""
+
+    kind: Required[_KindWord]
+    time: Time | None
+    actor: Id | None
+    target: Id | None
+    ref: Id | None
+    id: Id | None
+    mentions: Annotated[list[Id], Field(max_length=MAX_MENTIONS, fail_fast=True)] | None
+    text: str | None
+    lang: str | None
+    sentiment: Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False, strict=True)] | None
+    platform: _Text | None
+    names: Annotated[dict[_Text, _Text | None], Field(max_length=2 * MAX_MENTIONS)] | None
+
+
+_DELETE = Kind.DELETE.value
+_parse_canonical = parser_for(Event)
+
+
+def parse_event(record: bytes) -> Event:
+    event = _parse_canonical(record)
+    if cause := check_event(event):
+        raise ValueError(cause)
+    if platform := event.get("platform"):
+        _qualify(event, platform + b":")
+    return event
+
+
+def check_event(event: Event) -> str | None:
+    """Return what is wrong with an event whose fields each have the right type."""
+    if event["kind"] == _DELETE:
+        return None if event.get("ref") else "ref is missing: a delete names the event to withdraw"
+    if event.get("time") is None:
+        return "time is missing"
+    if "mentions" in event and len(event["mentions"] or ()) > MAX_MENTIONS:
+        return f"mentions has more than {MAX_MENTIONS:,} entries"
+    return None if event.get("actor") else "actor is missing"
+
+
+def _qualify(event: Event, prefix: bytes) -> None:
+    for field in ("actor", "target", "ref", "id"):
+        if isinstance(value := event.get(field), bytes) and value:
+            event[field] = prefix + value
+    if mentions := event.get("mentions"):
+        event["mentions"] = [prefix + user for user in mentions if user]
+    if names := event.get("names"):
+        event["names"] = {prefix + user: name for user, name in names.items()}

@@ -1,0 +1,82 @@
+"""Tells a file's format from its first lines."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from swaywatch.consumers.base.errors import UsageError, quote
+from swaywatch.consumers.formats.readers.rows import COMMENT_MARKS
+from swaywatch.consumers.formats.tables.header import (
+    Header,
+    find_header,
+    looks_delimited,
+    no_header,
+)
+
+JSON = "json"
+SAMPLE_LINES = 100
+_LOOKS_LIKE = {
+    JSON: re.compile(rb"\{"),
+    "higgs": re.compile(rb"\S+\s+\S+\s+[0-9]\S*\s+(?i:RT|MT|RE)$"),
+    "snap": re.compile(rb"[^\s,;\0]+\s+[^\s,;]+\s+[0-9][0-9T:.+Z-]*$"),
+}
+_LINK = re.compile(rb"[^\s,;|]+[ \t]+[0-9]+")
+_KONECT = re.compile(rb"%\s*(sym|asym|bip)\b")
+_UNREADABLE = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "is a workbook or a zip archive: save or unpack it as CSV",
+    rb"\xff\xfe|\xfe\xff|.\0.\0": "is UTF-16: save it as UTF-8",
+    rb"[^\r\n]*\r[^\r\n]": "has lines that end in CR alone: save it with LF or CRLF",
+}
+
+
+def spans_lines(start: bytes) -> bool:
+    """Say whether a file opens as a JSON array, or as an object that is spread over lines."""
+    array, indented, wrapped = rb"\[\s*(\{|\]|$)", rb"\{\s*\n", rb'\{.*,\s*\n[ \t]+"'
+    opening = rb"(\xef\xbb\xbf)?\s*(%b|%b|%b)" % (array, indented, wrapped)
+    return re.match(opening, start) is not None
+
+
+def format_of(lines: Sequence[bytes], columns: Mapping[str, str], name: str) -> str | Header | None:
+    """Return the format, or a table's header. None means that these lines do not tell."""
+    for pattern, complaint in _UNREADABLE.items():
+        if lines and re.match(pattern, lines[0]):
+            raise UsageError(f"{name} {complaint}.")
+    if lines and _KONECT.match(lines[0]):
+        return "konect"
+    records = _records(lines)
+    votes = Counter(
+        name for line in records for name, fit in _LOOKS_LIKE.items() if fit.match(line)
+    )
+    likeliest = votes.most_common(1)[0][0] if votes else None
+    opens_as_json = b"".join(records[:1]).startswith(b"{")
+    if not opens_as_json and (header := table_header(lines, columns)):
+        return header
+    return None if columns and not opens_as_json else likeliest
+
+
+def unknown_format(
+    lines: Sequence[bytes], columns: Mapping[str, str], name: str
+) -> UsageError | None:
+    """Say why the format cannot be told, unless there is simply no record."""
+    if not (records := _records(lines)):
+        return None
+    if all(map(_LINK.fullmatch, records)):
+        return UsageError(f"{name} has links without times: `swaywatch select` reads such a graph.")
+    if looks_delimited(_texts(lines)):
+        return no_header(_texts(lines), columns, name)
+    return UsageError(
+        f"Cannot tell the format of {name} from its first line, {quote(records[0])}: expected "
+        "JSON, a table with a header, or `actor target time` on each line."
+    )
+
+
+def table_header(lines: Sequence[bytes], columns: Mapping[str, str]) -> Header | None:
+    return find_header(_texts(lines), columns)
+
+
+def _texts(lines: Sequence[bytes]) -> list[str]:
+    return [line.decode(errors="replace") for line in lines]
+
+
+def _records(lines: Sequence[bytes]) -> list[bytes]:
+    return [line for line in map(bytes.strip, lines) if line and line[0] not in COMMENT_MARKS]

@@ -1,0 +1,146 @@
+"""Bluesky's Jetstream. Time is the relay's, because clients set `createdAt` to anything."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Required
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from swaywatch.consumers.events.event import Event, Id, Kind, Time
+from swaywatch.consumers.events.validation import parser_for
+from swaywatch.consumers.formats.platforms.common import (
+    POST,
+    QUOTE,
+    REPLY,
+    Outcome,
+    add_mentions,
+    deletion,
+    language,
+)
+
+_POSTS = b"app.bsky.feed.post"
+_KINDS = {
+    _POSTS: POST,
+    b"app.bsky.feed.repost": int(Kind.REPOST),
+    b"app.bsky.feed.like": int(Kind.LIKE),
+    b"app.bsky.graph.follow": int(Kind.FOLLOW),
+}
+
+
+class _Commit(TypedDict, total=False):
+    operation: str
+    collection: bytes
+    rkey: Id
+    # Other apps put anything here, so it is checked only for the four collections.
+    record: dict[str, Any]
+
+
+class _Identity(TypedDict, total=False):
+    handle: Id | None
+
+
+class _Account(TypedDict, total=False):
+    active: bool
+    status: str | None
+
+
+class _Message(TypedDict, total=False):
+    did: Required[Id]
+    time_us: Required[Annotated[int, Field(ge=0, lt=2**62)]]
+    commit: _Commit
+    identity: _Identity
+    account: _Account
+
+
+class _Payload(_Commit, total=False):
+    did: Required[Id]
+    time: Required[Time]
+    identity: _Identity
+    account: _Account
+
+
+class _Envelope(TypedDict):
+    payload: _Payload
+
+
+_parse_message, _parse_envelope = parser_for(_Message), parser_for(_Envelope)
+
+
+def read_jetstream(record: bytes) -> Sequence[Outcome]:
+    message = _parse_message(record)
+    return (_outcome(message, message.get("commit"), message["time_us"]),)
+
+
+def read_envelope(record: bytes) -> Sequence[Outcome]:
+    """The newer wire, with the commit's fields in a payload."""
+    payload = _parse_envelope(record)["payload"]
+    return (_outcome(payload, payload if "operation" in payload else None, payload["time"]),)
+
+
+def _outcome(message: _Message | _Payload, commit: _Commit | None, time: int) -> Outcome:
+    did = message["did"]
+    if commit is None:
+        return _about_account(message, time)
+    collection, operation = commit.get("collection", b""), commit.get("operation")
+    if (kind := _KINDS.get(collection)) is None:
+        return "other collection"
+    try:
+        uri = b"at://%b/%b/%b" % (did, collection, commit["rkey"])
+        if operation != "create":
+            return deletion(uri, did, time) if operation == "delete" else "update"
+        event: Event = {"kind": kind, "time": time, "actor": did, "id": uri}
+        if kind == POST:
+            _describe_post(event, commit["record"])
+        elif isinstance(subject := commit["record"]["subject"], str):
+            event["target"] = subject.encode()
+        else:
+            _refer(event, subject["uri"])
+    except KeyError as error:
+        return ValueError(f"{error.args[0]} is missing")
+    except (TypeError, AttributeError, IndexError):
+        return ValueError(f"the record is not a valid {collection.decode()}")
+    return event
+
+
+def _about_account(message: _Message | _Payload, time: int) -> Outcome:
+    event: Event = {"kind": Kind.PROFILE, "time": time, "actor": message["did"]}
+    if "identity" in message:
+        handle = message["identity"].get("handle")
+        if not handle or handle == b"handle.invalid":
+            return "identity"
+        event["names"] = {message["did"]: handle}
+        return event
+    account = message.get("account", {})
+    if account.get("active", True) or account.get("status") != "deleted":
+        return "account"  # Any other state can be reversed.
+    event["kind"] = Kind.FORGET
+    return event
+
+
+def _describe_post(event: Event, post: dict[str, Any]) -> None:
+    event["text"] = str.__str__(post.get("text") or "")
+    event["lang"] = language((post.get("langs") or [None])[0])
+    embedded = (post.get("embed") or {}).get("record") or {}
+    quoted = (embedded.get("record") or embedded).get("uri", "")
+    is_quote = f"/{_POSTS.decode()}/" in quoted  # Feeds and lists are embedded in the same way.
+    named = [
+        feature["did"].encode()
+        for facet in post.get("facets") or ()
+        for feature in facet["features"]
+        if feature.get("$type") == "app.bsky.richtext.facet#mention"
+    ]
+    if reply := post.get("reply"):
+        event["kind"] = REPLY
+        _refer(event, reply["parent"]["uri"])
+        if is_quote:
+            named.append(quoted.encode().split(b"/", 3)[2])
+    elif is_quote:
+        event["kind"] = QUOTE
+        _refer(event, quoted)
+    if named:
+        add_mentions(event, (), named)
+
+
+def _refer(event: Event, uri: str) -> None:
+    event["ref"] = ref = uri.encode()
+    event["target"] = ref.split(b"/", 3)[2]

@@ -1,0 +1,47 @@
+"""The rules that all platforms share."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from swaywatch.consumers.events.event import Event, Kind
+
+Outcome = Event | str | ValueError
+"""An event, the reason why a record is skipped, or what is wrong with it."""
+
+POST, REPLY, QUOTE, REPOST = (int(Kind[name]) for name in ("POST", "REPLY", "QUOTE", "REPOST"))
+OPENING_HANDLES = re.compile(r"\s*+(?:@[\w.@-]++(?:\s++|$)){1,100}")
+
+
+def deletion(ref: bytes, actor: bytes | None = None, time: int | None = None) -> Event:
+    """It needs an id of its own, or it would be a duplicate of what it deletes."""
+    return {"kind": Kind.DELETE, "id": ref + b"#delete", "ref": ref, "actor": actor, "time": time}
+
+
+def language(tag: str | None) -> str | None:
+    """Return the primary subtag. Twitter has codes for "none", and an old one for Indonesian."""
+    primary = (tag or "").partition("-")[0].strip().lower()
+    if primary in ("", "und") or (len(primary) == 3 and primary[0] == "q"):
+        return None
+    return "id" if primary == "in" else primary
+
+
+def add_mentions(
+    event: Event, named: Iterable[tuple[str, bytes | None]], others: Sequence[bytes | None] = ()
+) -> None:
+    """Set the mentions, from handles and their ids. `others` count wherever they stand.
+
+    The handles that open a reply were put there by the platform, so they are no mentions.
+    """
+    if event["kind"] == REPOST:
+        return
+    opening = event["kind"] == REPLY and OPENING_HANDLES.match(event.get("text") or "")
+    automatic = [each.split("@")[1] for each in opening[0].lower().split()] if opening else []
+    users = []
+    for handle, user in named:
+        if automatic and handle.lower() in automatic:
+            automatic.remove(handle.lower())  # Named again further on, they do count.
+        else:
+            users.append(user)
+    taken = (None, b"", event["actor"], event.get("target"))
+    if mentions := [user for user in dict.fromkeys([*users, *others]) if user not in taken]:
+        event["mentions"] = mentions

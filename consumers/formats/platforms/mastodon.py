@@ -1,0 +1,104 @@
+"""Mastodon's statuses, alone or as messages of its stream. Ids are those of one instance."""
+
+import re
+from collections.abc import Sequence
+from html import unescape
+from typing import Required
+
+from typing_extensions import TypedDict
+
+from swaywatch.consumers.events.event import Event, Id, Time
+from swaywatch.consumers.events.validation import parser_for
+from swaywatch.consumers.formats.platforms.common import (
+    POST,
+    QUOTE,
+    REPLY,
+    REPOST,
+    Outcome,
+    add_mentions,
+    deletion,
+    language,
+)
+
+_BREAK = re.compile(r"<(?:br\s*/?|/p)>")
+_TAG = re.compile(r"<[^>]*>?")
+
+
+class _Account(TypedDict, total=False):
+    id: Required[Id]
+    username: str
+    acct: Id
+
+
+class _Original(TypedDict, total=False):
+    id: Required[Id]
+    account: Required[_Account]
+    content: str | None
+    language: str | None
+
+
+class _Quote(TypedDict, total=False):
+    state: str
+    quoted_status: _Original | None
+    quoted_status_id: Id | None
+
+
+class _Status(_Original, total=False):
+    created_at: Required[Time]
+    visibility: str
+    mentions: list[_Account]
+    in_reply_to_id: Id | None
+    in_reply_to_account_id: Id | None
+    reblog: _Original | None
+    quote: _Quote | None
+
+
+class _Message(TypedDict, total=False):
+    event: Required[str]
+    payload: Required[bytes]
+
+
+_parse_status, _parse_message = parser_for(_Status), parser_for(_Message)
+
+
+def read_stream(record: bytes) -> Sequence[Outcome]:
+    message = _parse_message(record)
+    if message["event"] == "update":
+        return read_status(message["payload"])
+    return (deletion(message["payload"]) if message["event"] == "delete" else "not a new status",)
+
+
+def read_status(record: bytes) -> Sequence[Outcome]:
+    status = _parse_status(record)
+    if status.get("visibility") in ("private", "direct"):
+        return ("private",)
+    quote = status.get("quote") or {}
+    quote = quote if quote.get("state") == "accepted" else {}
+    reblog, quoted, mentions = (
+        status.get("reblog"),
+        quote.get("quoted_status"),
+        status.get("mentions", []),
+    )
+    said = reblog or status
+    event: Event = {
+        "kind": POST,
+        "id": status["id"],
+        "time": status["created_at"],
+        "actor": status["account"]["id"],
+        "text": unescape(_TAG.sub("", _BREAK.sub("\n", said.get("content") or ""))).strip(),
+        "lang": language(said.get("language")),
+    }
+    quoted_author = quoted["account"]["id"] if quoted else None
+    if reblog:
+        event |= {"kind": REPOST, "ref": reblog["id"], "target": reblog["account"]["id"]}
+    elif parent := status.get("in_reply_to_id"):
+        event |= {"kind": REPLY, "ref": parent, "target": status.get("in_reply_to_account_id")}
+    elif ref := quoted["id"] if quoted else quote.get("quoted_status_id"):
+        event |= {"kind": QUOTE, "ref": ref, "target": quoted_author}
+    if mentions or quoted:
+        add_mentions(
+            event, ((each.get("username", ""), each["id"]) for each in mentions), [quoted_author]
+        )
+    accounts = [*mentions, *(each["account"] for each in (status, reblog, quoted) if each)]
+    event["names"] = {each["id"]: each.get("acct") for each in accounts}
+    return (event,)

@@ -1,0 +1,44 @@
+"""Reddit's comments and submissions, as Pushshift and Arctic Shift dump them."""
+
+from collections.abc import Sequence
+from html import unescape
+from typing import Required
+
+from typing_extensions import TypedDict
+
+from swaywatch.consumers.events.event import Event, Id, Time
+from swaywatch.consumers.events.validation import parser_for
+from swaywatch.consumers.formats.platforms.common import POST, REPLY, REPOST, Outcome
+
+_GONE = ("[deleted]", "[removed]", None)
+
+
+class _Thing(TypedDict, total=False):
+    id: Required[Id]
+    author: Required[Id | None]
+    created_utc: Required[Time]
+    parent_id: Id | None
+    body: str | None
+    title: str | None
+    selftext: str | None
+    crosspost_parent: Id | None
+
+
+_parse = parser_for(_Thing)
+
+
+def read_reddit(record: bytes) -> Sequence[Outcome]:
+    thing = _parse(record)
+    if (author := thing["author"]) in (b"[deleted]", None):
+        return ("deleted author",)  # Or they would all rank as one huge account.
+    event: Event = {"kind": REPLY, "time": thing["created_utc"], "actor": author}
+    if "title" in thing:
+        event["ref"] = thing.get("crosspost_parent")
+        event["kind"], event["id"] = REPOST if event["ref"] else POST, b"t3_" + thing["id"]
+        parts = (thing["title"], thing.get("selftext"))
+        event["text"] = unescape("\n".join(part for part in parts if part and part not in _GONE))
+    else:
+        event["id"], event["ref"] = b"t1_" + thing["id"], thing.get("parent_id")
+        if (body := thing.get("body")) and body not in _GONE:
+            event["text"] = unescape(body)
+    return (event,)

@@ -1,0 +1,84 @@
+"""Who a table's rows name: the actor, the target and the mentions, as ids or as handles."""
+
+import re
+from typing import Any, Literal
+
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.events.validation import ID_TOO_LONG, MAX_ID_BYTES
+from swaywatch.consumers.formats.platforms.common import OPENING_HANDLES, REPLY
+from swaywatch.consumers.formats.tables.header import names_ids
+from swaywatch.consumers.formats.tables.ids import NO_VALUE, id_column
+from swaywatch.consumers.formats.tables.sheets import Sheet
+
+Ids = Literal["handles", "exact"]
+
+_HANDLE = re.compile(r"@?(?!\d+$)[\w.@-]+")
+_MENTION = re.compile(rb"@(?<!\w@)(\w+)")
+_MENTION_WITH_DOMAIN = re.compile(rb"@(?<!\w@)(\w+(?:[.@-]\w+)*)")
+_LISTED = re.compile(r"""[^\s,;|\[\]"']+""")
+_HANDLE_IN_OBJECT = re.compile(r"""["'](?:screen_name|username|acct)["']\s*:\s*["']([^"']+)""")
+_ID_IN_OBJECT = re.compile(r"""["']id["']\s*:\s*["']?([^"',}\s]+)""")
+
+
+class Accounts:
+    def __init__(self, first: Sheet, given: Ids | None) -> None:
+        self._places = places = first.header.places
+        heading, actors = first.header.names[places["actor"]], first.column(places["actor"])
+        could_be_handles = not names_ids(heading) and any(map(_HANDLE.fullmatch, actors))
+        # Under `actor`, as in a canonical event, ids are opaque until an @ shows otherwise.
+        self._undecided = given is None and could_be_handles and heading.lower() == "actor"
+        self._are_handles = (
+            given == "handles" if given else could_be_handles and not self._undecided
+        )
+        self._had_capitals = False
+        have_domains = sum("." in actor for actor in actors) > len(actors) / 2
+        self._mention = _MENTION_WITH_DOMAIN if have_domains else _MENTION
+
+    def ends(self, sheet: Sheet) -> dict[str, Any]:
+        if self._undecided:
+            self._look_for_handles(sheet)
+        return {
+            name: id_column(sheet, self._places[name], self._are_handles, optional=name == "target")
+            for name in ("actor", "target")
+            if name in self._places
+        }
+
+    def mentions(self, sheet: Sheet, fields: dict[str, Any]) -> list[list[bytes]] | None:
+        """Repeats, and the mentions of a repost, are dropped later like those of any event."""
+        if "mentions" in self._places:
+            return sheet.converted(self._places["mentions"], "mentions", self._listed)
+        if not (self._are_handles and "text" in fields):
+            return None
+        texts, kinds = fields["text"], fields["kind"]
+        lowered = list(map(bytes.lower, map(str.encode, texts)))
+        # With no target, the handles that open a reply are all that says whom it answers.
+        for row, target in enumerate(fields.get("target", ()) if REPLY in kinds else ()):
+            if target and kinds[row] == REPLY and (opening := OPENING_HANDLES.match(texts[row])):
+                lowered[row] = lowered[row][len(opening[0].encode()) :]
+        return list(map(self._mention.findall, lowered))
+
+    def _look_for_handles(self, sheet: Sheet) -> None:
+        ends, said = (
+            " ".join(cell for name in names for cell in sheet.column(self._places.get(name)))
+            for names in (("actor", "target"), ("mentions", "text"))
+        )
+        if not _MENTION.search(f"{ends} {said}".encode()):
+            self._had_capitals |= ends != ends.lower()
+        elif self._had_capitals:
+            raise UsageError(
+                f"{sheet.origin} has @handles only from about {sheet.place(0)} on, after its ids "
+                "were read as written: give --ids handles or --ids exact."
+            )
+        else:
+            self._undecided, self._are_handles = False, True
+
+    def _listed(self, cell: str) -> list[bytes]:
+        in_object = _HANDLE_IN_OBJECT if self._are_handles else _ID_IN_OBJECT
+        users = [] if cell in NO_VALUE else (in_object if "{" in cell else _LISTED).findall(cell)
+        if "{" in cell and not users:
+            raise ValueError(f"lists objects without {'handles' if self._are_handles else 'ids'}")
+        if max(map(len, users), default=0) > MAX_ID_BYTES:
+            raise ValueError(f"holds an id that {ID_TOO_LONG}")
+        return [
+            (user.lower().lstrip("@") if self._are_handles else user).encode() for user in users
+        ]

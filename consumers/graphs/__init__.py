@@ -1,0 +1,1 @@
+"""Graphs that come as a file or from networkx, not as events."""

@@ -1,0 +1,1 @@
+"""Where the engine gets its events from."""

@@ -1,0 +1,122 @@
+"""Files as a source: their format, their batches, and their events in time order."""
+
+import logging
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+
+import numpy as np
+
+from swaywatch.consumers.base.times import NO_TIME, now
+from swaywatch.consumers.events.batch import Batch, Events, Origin, Rejection
+from swaywatch.consumers.events.event import Kind
+from swaywatch.consumers.events.tabulation import Tabulator
+from swaywatch.consumers.formats.detection import (
+    JSON,
+    SAMPLE_LINES,
+    format_of,
+    spans_lines,
+    table_header,
+    unknown_format,
+)
+from swaywatch.consumers.formats.json_text import one_value_a_line
+from swaywatch.consumers.formats.lines import Block, DamagedFileError, name_of, read_blocks
+from swaywatch.consumers.formats.readers.edge_list import EDGE_LISTS
+from swaywatch.consumers.formats.readers.json_records import JsonReader
+from swaywatch.consumers.formats.tables.header import Header
+from swaywatch.consumers.formats.tables.reader import TableOptions, read_table
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FileReader:
+    format: str | None = None
+    """None takes each file's format from its first lines."""
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    """By path, the kind of each row of a SNAP list."""
+    tabulator: Tabulator = field(default_factory=Tabulator)
+    tables: TableOptions = field(default_factory=TableOptions)
+    on_progress: Callable[[int], None] = lambda _: None
+
+    def batches(self, path: str) -> Iterator[Batch]:
+        """Yield a file's batches in file order."""
+        origin = Origin(name_of(path))
+        damage: list[Rejection] = []
+
+        def as_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+            nonlocal origin
+            start = next(chunks)
+            if not spans_lines(start):
+                return chain([start], chunks)
+            origin = replace(origin, unit="record")
+            return one_value_a_line(chain([start.removeprefix(BOM_UTF8)], chunks))
+
+        def whole_blocks() -> Iterator[Block]:
+            try:
+                yield from read_blocks(path, self.on_progress, as_lines)
+            except DamagedFileError as error:
+                damage.append(Rejection.of(origin, error.line, str(error), b""))
+
+        found, blocks = self._detect(whole_blocks(), name_of(path))
+        kind = self.kinds.get(path, Kind.MENTION)
+        if isinstance(found, Header):
+            yield from read_table(blocks, origin, found, kind, self.tables, self.tabulator)
+        elif found in EDGE_LISTS:
+            yield Batch(Events.empty(), formats=frozenset([found]))
+            yield from EDGE_LISTS[found](blocks, origin, kind)
+        else:
+            if self.tables.columns:
+                log.warning("%s is JSON, to which --columns does not apply.", origin)
+            reader = JsonReader(self.tabulator, None if found == JSON else found)
+            for block in blocks:
+                lines = block.data.split(b"\n")[:-1]
+                numbers = range(block.first_line, block.first_line + len(lines))
+                yield reader.read(lines, origin, numbers, np.full(len(lines), now()))
+        yield Batch(Events.empty(), damage)
+
+    def _detect(self, blocks: Iterator[Block], name: str) -> tuple[str | Header, Iterator[Block]]:
+        """Return the format or a table's header, and the blocks again."""
+        seen: list[Block] = []
+        lines: list[bytes] = []
+        columns = self.tables.columns
+        for block in blocks:
+            seen.append(block)
+            lines += block.data.split(b"\n", SAMPLE_LINES)[:-1]
+            if self.format == "csv":
+                found: str | Header | None = table_header(lines, columns)
+            else:
+                found = self.format or format_of(lines, columns, name)
+            if found:
+                return found, chain(seen, blocks)
+            if len(lines) >= SAMPLE_LINES:
+                break
+        if error := unknown_format(lines, columns, name):
+            raise error
+        return "snap", chain(seen, blocks)
+
+    def in_time_order(self, paths: Sequence[str], report: Callable[[Batch], None]) -> Events:
+        """Merge the files' events. `report` gets the rejections and skips as they are found."""
+        files = []
+        for path in paths:
+            parts = []
+            for batch in self.batches(path):
+                parts.append(batch.events)
+                report(replace(batch, events=Events.empty()))
+            files.append(_date_by_predecessor(Events.concat(parts)))
+        events = Events.concat(files)
+        del files, parts
+        # What is still undated had nothing before it in its file, so it applies to all the rest.
+        latest = events.time.max(initial=NO_TIME)
+        events = replace(events, time=np.where(events.time == NO_TIME, latest, events.time))
+        if (np.diff(events.time) >= 0).all():
+            return events
+        return events.take(np.argsort(events.time, kind="stable"))
+
+
+def _date_by_predecessor(events: Events) -> Events:
+    """Give each delete that has no time that of the record before it."""
+    dated = np.where(events.time == NO_TIME, 0, np.arange(len(events)))
+    times = events.time[np.maximum.accumulate(dated)]
+    return replace(events, time=times, deadline=np.zeros_like(times))

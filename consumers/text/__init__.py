@@ -1,0 +1,1 @@
+"""The opinion in a text."""
