@@ -9,7 +9,7 @@ import numpy as np
 
 from swaywatch.selection.hindsight import LastHop
 from swaywatch.selection.history import History, Tallies
-from swaywatch.state import pairs
+from swaywatch.state.window import pairs
 from tests.support.command import swaywatch
 from tests.support.data import USER_2018, USER_2019
 from tests.support.foresight import STREAMS, PublicStream, average_precisions

@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks import generated
 from benchmarks.report import compare
 from swaywatch.consumers.events.batch import Events
-from swaywatch.state.forgotten import Forgotten
-from swaywatch.state.membership import Membership
-from swaywatch.state.resolver import Resolver
-from swaywatch.state.window import Window
+from swaywatch.state.resolve.forgotten import Forgotten
+from swaywatch.state.resolve.membership import Membership
+from swaywatch.state.resolve.resolver import Resolver
+from swaywatch.state.window.window import Window
 from tests.support.events import EVERYTHING, columns, windowing
 
 _PANES = 96

@@ -17,12 +17,12 @@ from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.shifts.watch import Watch
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
-from swaywatch.state.coverage import Losses
-from swaywatch.state.follows import Follows
 from swaywatch.state.snapshot import Snapshot
-from swaywatch.state.store import Store
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.store.store import Store
 from swaywatch.state.stream import Stream
-from swaywatch.state.trees import Tree
+from swaywatch.state.time.coverage import Losses
+from swaywatch.state.window.follows import Follows
 
 # Pausing a partition stalls its fetches, so it waits until memory is at stake.
 _ROWS_WAITING_BEFORE_PAUSE = 500_000

@@ -13,11 +13,11 @@ from swaywatch.daemon.messages import Opinion, SeedSet, Span
 from swaywatch.daemon.seed_sets import DECIMALS, opinion_of
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.scenarios import network_for
-from swaywatch.state import pairs
-from swaywatch.state.accounts import listed
-from swaywatch.state.belief import reliabilities
-from swaywatch.state.influence import masses_of
+from swaywatch.state.measures.belief import reliabilities
+from swaywatch.state.measures.influence import masses_of
+from swaywatch.state.resolve.accounts import listed
 from swaywatch.state.snapshot import Snapshot
+from swaywatch.state.window import pairs
 
 _COVERS_SHOWN = 3
 

@@ -13,9 +13,9 @@ from swaywatch.daemon.recovery import state_folder
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
-from swaywatch.state.accounts import among_listed
+from swaywatch.state.resolve.accounts import among_listed
 from swaywatch.state.snapshot import Snapshot
-from swaywatch.state.store import opened
+from swaywatch.state.store.store import opened
 from swaywatch.state.stream import Stream
 
 

@@ -19,7 +19,7 @@ from swaywatch.consumers.graphs.follows import read_follows
 from swaywatch.consumers.sources.files import FileReader
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import progress
-from swaywatch.state.follows import Follows
+from swaywatch.state.window.follows import Follows
 
 
 def total_size(paths: Sequence[str]) -> int | None:

@@ -8,9 +8,9 @@ from swaywatch.daemon.messages import Message, message_from
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.windows import windowing_for
-from swaywatch.state.accounts import keys_of
-from swaywatch.state.store import Result, Store
-from swaywatch.state.trees import Tree
+from swaywatch.state.resolve.accounts import keys_of
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.store.store import Result, Store
 
 # The topics can make up for anything unsaved, so saving gets only this share of the time.
 _SHARE_OF_TIME = 0.04

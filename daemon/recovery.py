@@ -13,9 +13,9 @@ from swaywatch.consumers.log.kafka.broker import Offsets
 from swaywatch.daemon.kafka_input import Input
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import windowing_for
-from swaywatch.state.coverage import Losses
-from swaywatch.state.store import Store
-from swaywatch.state.trees import Tree
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.store.store import Store
+from swaywatch.state.time.coverage import Losses
 
 log = logging.getLogger(__name__)
 

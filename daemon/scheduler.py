@@ -19,7 +19,7 @@ from swaywatch.selection.choices import Scenario, SelectorName, key_of
 from swaywatch.selection.scene import Scene
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
-from swaywatch.state.trees import Tree
+from swaywatch.state.store.codec import Tree
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet,
 from swaywatch.selection.choices import key_of
 from swaywatch.selection.overlap import rank_biased_overlap
 from swaywatch.selection.spread import Ranking
-from swaywatch.state.opinions import Opinions
+from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.snapshot import Graph, Snapshot
 
 DECIMALS = 6

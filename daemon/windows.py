@@ -6,7 +6,7 @@ from swaywatch.consumers.base.arrays import Ints
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.base.times import HOUR, format_duration, parse_duration
 from swaywatch.daemon.settings import Settings
-from swaywatch.state.windowing import HALF_LIVES_PER_WINDOW, Windowing
+from swaywatch.state.time.windowing import HALF_LIVES_PER_WINDOW, Windowing
 
 DEFAULT_WINDOW = 6 * HOUR
 HOPS_PER_WINDOW = 24

@@ -5,9 +5,9 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Ints, offsets_of
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.selection.audiences import cover
-from swaywatch.state import pairs
 from swaywatch.state.snapshot import Graph, Snapshot
-from swaywatch.state.users import GONE, number_of
+from swaywatch.state.window import pairs
+from swaywatch.state.window.users import GONE, number_of
 
 
 class LastHop:

@@ -20,8 +20,8 @@ from swaywatch.consumers.base.arrays import (
     starts_run,
     sums_by,
 )
-from swaywatch.state import pairs
-from swaywatch.state.activity import Activity
+from swaywatch.state.window import pairs
+from swaywatch.state.window.activity import Activity
 
 STRANGER = -1
 HALF_LIVES = np.array([1 / 16, 1 / 4, 1, 4, np.inf])

@@ -11,11 +11,11 @@ from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.scene import Model
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.selection.static import scene_of
-from swaywatch.state import pairs
-from swaywatch.state.actions import Actions
-from swaywatch.state.activity import Activity
-from swaywatch.state.pane import Remarks
 from swaywatch.state.static import StaticGraph
+from swaywatch.state.window import pairs
+from swaywatch.state.window.actions import Actions
+from swaywatch.state.window.activity import Activity
+from swaywatch.state.window.pane import Remarks
 
 
 def rehearse(name: SelectorName, options: SelectionOptions) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, Floats, offsets_of
 from swaywatch.selection.choices import Scenario
+from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.methods import Measure
-from swaywatch.state.opinions import Opinions
 from swaywatch.state.snapshot import Graph
 
 # Under `attention`, how far one opinion must exceed the other to make an advocate or detractor.

@@ -11,10 +11,10 @@ from swaywatch.consumers.base.strings import Strings
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.scenarios import Network, network_for
 from swaywatch.selection.spread import Ranking
-from swaywatch.state.activity import Activity
+from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.methods import Measure
-from swaywatch.state.opinions import Opinions
 from swaywatch.state.snapshot import Graph, Snapshot
+from swaywatch.state.window.activity import Activity
 
 Model = Mapping[str, NDArray[Any]]
 """All that a selector has learned. The caller keeps it, and it is empty at first."""

@@ -15,7 +15,7 @@ from swaywatch.selection.options import SelectionOptions, complaint_of
 from swaywatch.selection.scene import Scene
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.selection.spread import Ranking
-from swaywatch.state.opinions import Opinions
+from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.static import StaticGraph
 
 _ROUNDED_SUM = 1.001  # Files hold weights such as 0.1667.

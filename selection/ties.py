@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from swaywatch.consumers.base.arrays import Int32s, Ints
-from swaywatch.state import pairs
 from swaywatch.state.snapshot import Graph
+from swaywatch.state.window import pairs
 
 
 class Ties(NamedTuple):

@@ -10,13 +10,13 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, Floats, Ints, sums_by
 from swaywatch.consumers.base.strings import Strings
-from swaywatch.state import pairs
-from swaywatch.state.accounts import Names
-from swaywatch.state.activity import Activity
-from swaywatch.state.influence import Evidence
-from swaywatch.state.ledger import Ledger
+from swaywatch.state.measures.influence import Evidence
+from swaywatch.state.measures.opinions import Messages, Opinions
 from swaywatch.state.methods import Measure
-from swaywatch.state.opinions import Messages, Opinions
+from swaywatch.state.resolve.accounts import Names
+from swaywatch.state.resolve.ledger import Ledger
+from swaywatch.state.window import pairs
+from swaywatch.state.window.activity import Activity
 
 
 @dataclass(frozen=True, eq=False)

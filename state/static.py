@@ -8,9 +8,9 @@ from swaywatch.consumers.base.arrays import Floats, Ints, locate, starts_run
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.graphs.links import Links
-from swaywatch.state import pairs
 from swaywatch.state.snapshot import Graph
-from swaywatch.state.users import renumber
+from swaywatch.state.window import pairs
+from swaywatch.state.window.users import renumber
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,19 +7,19 @@ from swaywatch.consumers.base.threads import side_by_side
 from swaywatch.consumers.base.times import END_OF_TIME, NO_TIME, SECOND
 from swaywatch.consumers.events.batch import Events, Origin
 from swaywatch.consumers.events.campaigns import Campaign
-from swaywatch.state.accounts import listed
-from swaywatch.state.coverage import Coverage
-from swaywatch.state.follows import Follows
-from swaywatch.state.forgotten import Forgotten
-from swaywatch.state.intake import Intake
-from swaywatch.state.membership import Membership
 from swaywatch.state.methods import Measure, OpinionModel
-from swaywatch.state.resolver import Resolver
+from swaywatch.state.resolve.accounts import listed
+from swaywatch.state.resolve.forgotten import Forgotten
+from swaywatch.state.resolve.membership import Membership
+from swaywatch.state.resolve.resolver import Resolver
 from swaywatch.state.snapshot import Snapshot
-from swaywatch.state.trees import Tree
-from swaywatch.state.watermarks import Watermarks
-from swaywatch.state.window import Window
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.time.coverage import Coverage
+from swaywatch.state.time.intake import Intake
+from swaywatch.state.time.watermarks import Watermarks
+from swaywatch.state.time.windowing import Windowing
+from swaywatch.state.window.follows import Follows
+from swaywatch.state.window.window import Window
 
 
 class Stream:

@@ -21,7 +21,7 @@ from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.terminal import printable, progress
 from swaywatch.daemon.windows import fitted_to, flags_of, windowing_for
-from swaywatch.state.resolver import are_posts, mentions_in
+from swaywatch.state.resolve.resolver import are_posts, mentions_in
 
 log = logging.getLogger(__name__)
 

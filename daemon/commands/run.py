@@ -25,7 +25,7 @@ from swaywatch.daemon.topics import ensure_outputs
 from swaywatch.daemon.warm_up import warm_up
 from swaywatch.daemon.web.server import serving
 from swaywatch.daemon.windows import flags_of, windowing_for
-from swaywatch.state.store import Store, opened
+from swaywatch.state.store.store import Store, opened
 
 log = logging.getLogger(__name__)
 

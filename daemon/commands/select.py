@@ -17,7 +17,7 @@ from swaywatch.daemon.terminal import print_json, progress
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.rehearsal import rehearse
 from swaywatch.selection.static import evaluate, rank
-from swaywatch.state.opinions import Opinions
+from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.static import StaticGraph
 
 log = logging.getLogger(__name__)

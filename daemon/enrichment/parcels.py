@@ -11,7 +11,7 @@ import numpy as np
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.batch import Batch, Events, Origin, Rejection
 from swaywatch.daemon.settings import Settings
-from swaywatch.state.trees import digest_of, flatten, regrow
+from swaywatch.state.store.codec import digest_of, flatten, regrow
 
 FORMAT = 1
 _HEADER = "swaywatch.enriched"

@@ -15,8 +15,8 @@ from swaywatch.daemon.shifts.gauge import Gauge
 from swaywatch.daemon.shifts.levels import Draw
 from swaywatch.daemon.shifts.stances import COLUMNS, Voices, news_of
 from swaywatch.state.snapshot import Snapshot
-from swaywatch.state.trees import Tree
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.time.windowing import Windowing
 
 # An account matters if it has so many listeners, and this share of the tenth highest level.
 _FEWEST_PEOPLE = 5

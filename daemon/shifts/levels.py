@@ -6,7 +6,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, Floats, Ints
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.state.influence import ACTION_PRIOR, worth_by_age
+from swaywatch.state.measures.influence import ACTION_PRIOR, worth_by_age
 from swaywatch.state.snapshot import Snapshot
 
 Count = TypeVar("Count", float, Floats)

@@ -15,7 +15,7 @@ from swaywatch.daemon.shifts.wording import STANCES, shift_of
 from swaywatch.daemon.windows import windowing_for
 from swaywatch.selection.choices import Scenario
 from swaywatch.state.snapshot import Snapshot
-from swaywatch.state.trees import Tree
+from swaywatch.state.store.codec import Tree
 
 _SIDES: dict[str, int] = {Scenario.ANY: 0, Scenario.NEGATIVE: -1}
 

@@ -25,8 +25,8 @@ from swaywatch.selection.history import History, Sequel, sequel_of
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.scene import Model, Outcome, Scene
 from swaywatch.selection.spread import NOBODY, rank_in_order
-from swaywatch.state import pairs
 from swaywatch.state.snapshot import Graph
+from swaywatch.state.window import pairs
 
 # Listeners are predicted one by one only for this many times k users.
 _SHORTLIST = 6

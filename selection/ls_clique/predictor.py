@@ -26,7 +26,7 @@ from swaywatch.selection.history import IN_A_HOP, History, Sequel, Tallies, deca
 from swaywatch.selection.ls_clique.features import NAMES, Circles, Moment
 from swaywatch.selection.ls_clique.lstm import Lstm, Training
 from swaywatch.selection.options import LsCliqueOptions
-from swaywatch.state import pairs
+from swaywatch.state.window import pairs
 
 PRESENT, REVERSE, TWO_HOPS = GROUPS = range(3)
 """Why a pair is a candidate."""

@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 
 from swaywatch.consumers.base.arrays import Hashes, Vectors, positions_in
 from swaywatch.selection.ties import Ties
-from swaywatch.state.pane import Remarks
 from swaywatch.state.snapshot import Graph
+from swaywatch.state.window.pane import Remarks
 
 _SMOOTHING_STEPS = 10
 

@@ -24,9 +24,9 @@ from swaywatch.selection.options import LsCliqueOptions, SelectionOptions
 from swaywatch.selection.scene import Model, Outcome, Scene
 from swaywatch.selection.spread import rank_in_order
 from swaywatch.selection.ties import Ties
-from swaywatch.state.activity import Activity
-from swaywatch.state.pane import Remarks
 from swaywatch.state.snapshot import Graph
+from swaywatch.state.window.activity import Activity
+from swaywatch.state.window.pane import Remarks
 
 _UNLIKELY = 0.25  # Of the mean chance that a present link is repeated.
 

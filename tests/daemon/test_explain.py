@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 from swaywatch.daemon.explanation import explain
-from swaywatch.state.belief import dempster
+from swaywatch.state.measures.belief import dempster
 from swaywatch.state.methods import Measure
 from tests.support.command import swaywatch
 from tests.support.events import HOSTILE, event, lines, random_events, snapshots

@@ -20,8 +20,8 @@ from swaywatch.daemon.messages import message_from
 from swaywatch.daemon.recovery import Recovery
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
-from swaywatch.state.database import FORMAT
-from swaywatch.state.store import opened
+from swaywatch.state.store.database import FORMAT
+from swaywatch.state.store.store import opened
 from tests.support.command import swaywatch
 from tests.support.events import columns, event
 from tests.support.planted import Collector, messages_of

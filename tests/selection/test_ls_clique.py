@@ -20,7 +20,7 @@ from swaywatch.selection.ls_clique.selector import circles_of, ls_clique, predic
 from swaywatch.selection.options import LsCliqueOptions, SelectionOptions
 from swaywatch.selection.scene import Scene
 from swaywatch.selection.ties import Ties
-from swaywatch.state import pairs
+from swaywatch.state.window import pairs
 from tests.support.data import GRAPHS
 from tests.support.events import event, snapshots, windowing
 from tests.support.foresight import HEURISTICS, STREAMS, average_precisions

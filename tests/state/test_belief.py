@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaywatch.state.belief import dempster, fuse, jousselme, reliability
+from swaywatch.state.measures.belief import dempster, fuse, jousselme, reliability
 from tests.support import reference
 
 masses = st.tuples(st.integers(0, 100), st.integers(0, 100)).map(

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.batch import Origin
-from swaywatch.state.ledger import Entries, Ledger
+from swaywatch.state.resolve.ledger import Entries, Ledger
 from swaywatch.state.stream import Stream
-from swaywatch.state.users import GONE, renumber
+from swaywatch.state.window.users import GONE, renumber
 from tests.support.events import EVERYTHING, columns, event, windowing
 
 ids = st.builds(

@@ -12,7 +12,7 @@ from swaywatch.selection.choices import Scenario
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.scene import Scene
 from swaywatch.selection.selectors import SELECTORS
-from swaywatch.state.follows import Follows
+from swaywatch.state.window.follows import Follows
 from tests.support import reference
 from tests.support.events import (
     end_s,

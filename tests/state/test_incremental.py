@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swaywatch.consumers.events.batch import Origin
-from swaywatch.state import pairs
 from swaywatch.state.methods import Measure, OpinionModel
-from swaywatch.state.neighbours import Neighbours
 from swaywatch.state.stream import Stream
+from swaywatch.state.window import pairs
+from swaywatch.state.window.neighbours import Neighbours
 from tests.support import reference
 from tests.support.events import (
     EVERYTHING,

@@ -13,7 +13,7 @@ from swaywatch.consumers.formats.readers.json_records import JsonReader
 from swaywatch.consumers.text.sentiment import TextScorer
 from swaywatch.daemon.settings import Settings
 from swaywatch.state.stream import Stream
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.time.windowing import Windowing
 from tests.support import reference
 
 T0 = 1_700_006_400  # 2023-11-15T00:00:00Z

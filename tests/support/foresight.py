@@ -19,8 +19,8 @@ from swaywatch.selection.ls_clique.predictor import PRESENT, Outlook, Predictor
 from swaywatch.selection.ls_clique.selector import circles_of
 from swaywatch.selection.options import LsCliqueOptions
 from swaywatch.selection.scene import Scene
-from swaywatch.state import pairs
 from swaywatch.state.stream import Stream
+from swaywatch.state.window import pairs
 from tests.support.data import COLLEGE_MSG, HIGGS, MATH_OVERFLOW, why_absent
 from tests.support.events import SCORER, finish
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from swaywatch.consumers.graphs.links import links_of
-from swaywatch.state.opinions import Opinions
+from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.snapshot import Graph
 from swaywatch.state.static import StaticGraph
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, Hashes
 from swaywatch.consumers.base.strings import Strings
-from swaywatch.state.ledger import Entries, Ledger
+from swaywatch.state.resolve.ledger import Entries, Ledger
 
 
 @dataclass(frozen=True, eq=False)

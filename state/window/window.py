@@ -9,19 +9,19 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bools, Ints, among, starts_run
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.base.threads import side_by_side
-from swaywatch.state import pairs
-from swaywatch.state.actions import Actions
-from swaywatch.state.activity import Activity
-from swaywatch.state.follows import Follows
-from swaywatch.state.influence import Evidence, influence
+from swaywatch.state.measures.influence import Evidence, influence
+from swaywatch.state.measures.opinions import Messages, Opinions
 from swaywatch.state.methods import Measure, OpinionModel
-from swaywatch.state.neighbours import Neighbours
-from swaywatch.state.opinions import Messages, Opinions
-from swaywatch.state.pane import Pane, Remarks
 from swaywatch.state.snapshot import Graph
-from swaywatch.state.trees import Tree
-from swaywatch.state.users import GONE, number_of, renumber
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.time.windowing import Windowing
+from swaywatch.state.window import pairs
+from swaywatch.state.window.actions import Actions
+from swaywatch.state.window.activity import Activity
+from swaywatch.state.window.follows import Follows
+from swaywatch.state.window.neighbours import Neighbours
+from swaywatch.state.window.pane import Pane, Remarks
+from swaywatch.state.window.users import GONE, number_of, renumber
 
 
 class Window:

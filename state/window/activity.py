@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from swaywatch.consumers.base.arrays import Ints, starts_run
-from swaywatch.state.actions import Actions
-from swaywatch.state.pane import Remarks
+from swaywatch.state.window.actions import Actions
+from swaywatch.state.window.pane import Remarks
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from swaywatch.consumers.base.arrays import Bools, Ints, starts_run
 from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.consumers.events.batch import Events
 from swaywatch.consumers.events.event import Kind
-from swaywatch.state.ledger import Entries, Ledger
-from swaywatch.state.requests import Requests
-from swaywatch.state.trees import Tree
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.resolve.ledger import Entries, Ledger
+from swaywatch.state.resolve.requests import Requests
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.time.windowing import Windowing
 
 # A trickle of tiny batches is stacked now and then, or their overhead would dwarf their rows.
 _MOST_PARTS = 256

@@ -7,8 +7,8 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bools, Int32s, Ints, locate, starts_run
 from swaywatch.consumers.base.kernels import kernel
 from swaywatch.consumers.base.table import Table
-from swaywatch.state import pairs
-from swaywatch.state.trees import Tree
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.window import pairs
 
 
 @dataclass(frozen=True, eq=False)

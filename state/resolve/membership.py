@@ -8,8 +8,8 @@ from swaywatch.consumers.base.arrays import Bools, Hashes, Ints, positions_in
 from swaywatch.consumers.events.batch import Events
 from swaywatch.consumers.events.campaigns import Campaign
 from swaywatch.consumers.events.event import Kind
-from swaywatch.state.ledger import Entries, Ledger
-from swaywatch.state.trees import Tree
+from swaywatch.state.resolve.ledger import Entries, Ledger
+from swaywatch.state.store.codec import Tree
 
 
 class Membership:

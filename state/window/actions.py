@@ -7,7 +7,7 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bools, Bytes, Hashes, Ints, locate, starts_run
 from swaywatch.consumers.base.table import Table
 from swaywatch.consumers.events.event import Kind
-from swaywatch.state import pairs
+from swaywatch.state.window import pairs
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,13 @@ from swaywatch.consumers.base.arrays import Bools, Bytes, Hashes, Int32s, Ints, 
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.batch import UNSCORED, Events
 from swaywatch.consumers.events.event import ACTION_KINDS, Kind
-from swaywatch.state.accounts import Names
-from swaywatch.state.forgotten import Forgotten, blotted
-from swaywatch.state.ledger import Entries, Ledger
-from swaywatch.state.membership import Membership
-from swaywatch.state.pane import Acts, Pane, Remarks, Statements, Tally
-from swaywatch.state.trees import Tree
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.resolve.accounts import Names
+from swaywatch.state.resolve.forgotten import Forgotten, blotted
+from swaywatch.state.resolve.ledger import Entries, Ledger
+from swaywatch.state.resolve.membership import Membership
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.time.windowing import Windowing
+from swaywatch.state.window.pane import Acts, Pane, Remarks, Statements, Tally
 
 
 @dataclass(frozen=True, eq=False)

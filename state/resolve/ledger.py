@@ -9,7 +9,7 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bools, Hashes, Ints, among, locate, starts_run
 from swaywatch.consumers.base.table import Table
 from swaywatch.consumers.base.times import NO_TIME
-from swaywatch.state.trees import Tree
+from swaywatch.state.store.codec import Tree
 
 # Merging stops at this size, so that no hop stalls on rewriting the whole ledger.
 _LARGEST_MERGE = 500_000

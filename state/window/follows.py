@@ -3,7 +3,7 @@
 import numpy as np
 
 from swaywatch.consumers.base.arrays import Hashes, Ints, locate, starts_run
-from swaywatch.state.pane import Acts
+from swaywatch.state.window.pane import Acts
 
 
 class Follows:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from swaywatch.state.database import FILE_NAME, DamageError, connected, failures
-from swaywatch.state.trees import Tree, digest_of, flatten, regrow
+from swaywatch.state.store.codec import Tree, digest_of, flatten, regrow
+from swaywatch.state.store.database import FILE_NAME, DamageError, connected, failures
 
 
 class Result(NamedTuple):

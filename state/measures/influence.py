@@ -10,11 +10,11 @@ from swaywatch.consumers.base.arrays import Bytes, Floats, Int32s, Ints, starts_
 from swaywatch.consumers.base.kernels import kernel
 from swaywatch.consumers.base.threads import in_threads
 from swaywatch.consumers.events.event import ACTION_KINDS, Kind
-from swaywatch.state import pairs
-from swaywatch.state.activity import Activity
-from swaywatch.state.belief import fuse
+from swaywatch.state.measures.belief import fuse
 from swaywatch.state.methods import Measure
-from swaywatch.state.windowing import HALF_LIVES_PER_WINDOW
+from swaywatch.state.time.windowing import HALF_LIVES_PER_WINDOW
+from swaywatch.state.window import pairs
+from swaywatch.state.window.activity import Activity
 
 # Evidence of this size puts half of an indicator's mass on "unknown".
 ACTION_PRIOR = 4.0

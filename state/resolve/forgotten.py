@@ -11,7 +11,7 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bools, Hashes, locate
 from swaywatch.consumers.base.strings import SEPARATOR, Strings, pack
 from swaywatch.consumers.events.batch import Events
-from swaywatch.state.trees import Tree
+from swaywatch.state.store.codec import Tree
 
 # Stands for any of them in rows that must stay. No id holds this byte, as it is not UTF-8.
 _NOBODY = b"\xfe"

@@ -8,7 +8,7 @@ from swaywatch.consumers.base.arrays import Floats, Ints
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.base.table import Table
 from swaywatch.consumers.base.times import NO_TIME
-from swaywatch.state.trees import Tree
+from swaywatch.state.store.codec import Tree
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Ints
 from swaywatch.consumers.base.times import END_OF_TIME, NO_TIME
 from swaywatch.consumers.events.batch import Origin
-from swaywatch.state.trees import Tree
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.time.windowing import Windowing
 
 # So few events, so many windows before all others, are strays and start nothing.
 _STRAYS = 2

@@ -10,8 +10,8 @@ from swaywatch.consumers.base.arrays import Ints
 from swaywatch.consumers.base.kernels import kernel
 from swaywatch.consumers.base.times import NO_TIME, SECOND
 from swaywatch.consumers.events.batch import Origin
-from swaywatch.state.trees import Tree
-from swaywatch.state.windowing import Windowing
+from swaywatch.state.store.codec import Tree
+from swaywatch.state.time.windowing import Windowing
 
 # A time counts once this many further events bear it out, so a stray sent twice moves nothing.
 _WITNESSES = 2

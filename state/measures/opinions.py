@@ -7,9 +7,9 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bools, Floats, Hashes, Int32s, Ints, locate, starts_run
 from swaywatch.consumers.base.table import Table
 from swaywatch.consumers.events.batch import WHOLE_SHARE
-from swaywatch.state.belief import dempster
+from swaywatch.state.measures.belief import dempster
 from swaywatch.state.methods import Measure, OpinionModel
-from swaywatch.state.pane import Statements
+from swaywatch.state.window.pane import Statements
 
 _SHARE_BITS = 20
 

@@ -1,0 +1,1 @@
+"""Influence and opinion, derived from a window's rows."""

@@ -1,0 +1,1 @@
+"""Settles a hop's events: duplicates, deletes, references and campaigns."""

@@ -1,0 +1,1 @@
+"""Event time: when a window closes, and where events wait for that."""

@@ -1,0 +1,1 @@
+"""One campaign's sliding window, and the rows that it holds."""
