@@ -7,8 +7,8 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from swaywatch.selection.hindsight import LastHop
-from swaywatch.selection.history import History, Tallies
+from swaywatch.selection.inputs.history import History, Tallies
+from swaywatch.selection.reach.hindsight import LastHop
 from swaywatch.state.window import pairs
 from tests.support.command import swaywatch
 from tests.support.data import USER_2018, USER_2019

@@ -11,13 +11,13 @@ from benchmarks import generated
 from benchmarks.report import compare
 from swaywatch.daemon.lanes import timed_selection
 from swaywatch.selection.choices import Scenario, SelectorName
+from swaywatch.selection.inputs.rehearsal import rehearse
+from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.options import RbneimOptions, SelectionOptions
 from swaywatch.selection.rbneim import walks
 from swaywatch.selection.rbneim.roles import divide
 from swaywatch.selection.rbneim.structure import structure_of
-from swaywatch.selection.rehearsal import rehearse
-from swaywatch.selection.scene import Scene
-from swaywatch.selection.ties import Ties
 
 _LINKS = 180_000
 _LATER_WINDOWS = 5

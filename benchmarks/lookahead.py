@@ -14,10 +14,10 @@ from benchmarks.report import compare
 from swaywatch.daemon.lanes import timed_selection
 from swaywatch.daemon.workers import Worker
 from swaywatch.selection.choices import Scenario, SelectorName
+from swaywatch.selection.inputs.rehearsal import rehearse
+from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.ls_clique.selector import clique_scores, predictor_in
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.rehearsal import rehearse
-from swaywatch.selection.scene import Scene
 
 _USERS, _LINKS = 70_000, 1_000_000
 _TAUGHT_WINDOWS, _TIMED_WINDOWS = 3, 3

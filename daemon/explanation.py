@@ -12,7 +12,7 @@ from swaywatch.consumers.events.event import Kind
 from swaywatch.daemon.messages import Opinion, SeedSet, Span
 from swaywatch.daemon.seed_sets import DECIMALS, opinion_of
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.scenarios import network_for
+from swaywatch.selection.inputs.scenarios import network_for
 from swaywatch.state.measures.belief import reliabilities
 from swaywatch.state.measures.influence import masses_of
 from swaywatch.state.resolve.accounts import listed

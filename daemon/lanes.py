@@ -10,9 +10,9 @@ from swaywatch.consumers.base.errors import SwaywatchError, UsageError
 from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.status import Status
 from swaywatch.selection.choices import SelectorName
+from swaywatch.selection.inputs.rehearsal import rehearse
+from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.rehearsal import rehearse
-from swaywatch.selection.scene import Model, Outcome, Scene
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
 

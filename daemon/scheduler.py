@@ -16,7 +16,7 @@ from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.workers import Worker
 from swaywatch.selection.choices import Scenario, SelectorName, key_of
-from swaywatch.selection.scene import Scene
+from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.store.codec import Tree

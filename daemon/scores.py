@@ -8,9 +8,9 @@ import numpy as np
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.daemon.messages import SeedSet
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.hindsight import LastHop
+from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.leaderboard import leaders
-from swaywatch.selection.scene import Scene
+from swaywatch.selection.reach.hindsight import LastHop
 from swaywatch.state.snapshot import Snapshot
 
 

@@ -10,8 +10,8 @@ from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.chronicle import Chronicle
 from swaywatch.daemon.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span
 from swaywatch.selection.choices import key_of
-from swaywatch.selection.overlap import rank_biased_overlap
-from swaywatch.selection.spread import Ranking
+from swaywatch.selection.reach.overlap import rank_biased_overlap
+from swaywatch.selection.reach.spread import Ranking
 from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.snapshot import Graph, Snapshot
 

@@ -1,8 +1,8 @@
 """The baseline: the users with the largest audience."""
 
 from swaywatch.consumers.base.arrays import Ints
-from swaywatch.selection.scenarios import Network
-from swaywatch.selection.spread import Ranking, highest, rank_in_order
+from swaywatch.selection.inputs.scenarios import Network
+from swaywatch.selection.reach.spread import Ranking, highest, rank_in_order
 
 
 def leaders(network: Network, k: int) -> Ints:

@@ -4,8 +4,8 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Floats, Ints
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.selection.scenarios import Network
-from swaywatch.selection.spread import Ranking, rank_by_score
+from swaywatch.selection.inputs.scenarios import Network
+from swaywatch.selection.reach.spread import Ranking, rank_by_score
 from swaywatch.state.snapshot import Graph
 
 DAMPING = 0.85

@@ -10,10 +10,10 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, Floats, Int32s, Ints, offsets_of
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.selection.cascades import ReverseSampler, Samples
+from swaywatch.selection.inputs.scenarios import Network
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.scenarios import Network
-from swaywatch.selection.spread import NOBODY, Ranking, rank_in_order
+from swaywatch.selection.reach.cascades import ReverseSampler, Samples
+from swaywatch.selection.reach.spread import NOBODY, Ranking, rank_in_order
 
 GREEDY_RATIO = 1 - 1 / math.e
 FAILURE_CHANCE = 1e-3

@@ -6,13 +6,13 @@ from typing import NamedTuple, Protocol
 
 from swaywatch.consumers.base.threads import in_threads
 from swaywatch.selection.choices import SelectorName
+from swaywatch.selection.inputs.scenarios import Network
+from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
 from swaywatch.selection.leaderboard import leaderboard
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.pagerank import pagerank
+from swaywatch.selection.reach.spread import Ranking, celf
 from swaywatch.selection.ris import ris
-from swaywatch.selection.scenarios import Network
-from swaywatch.selection.scene import Model, Outcome, Scene
-from swaywatch.selection.spread import Ranking, celf
 
 
 class Select(Protocol):

@@ -9,12 +9,12 @@ from pydantic import ValidationError
 
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.graphs.links import id_of, links_of
-from swaywatch.selection.cascades import Simulation, simulate
 from swaywatch.selection.choices import Cascade, Scenario, SelectorName
+from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.options import SelectionOptions, complaint_of
-from swaywatch.selection.scene import Scene
+from swaywatch.selection.reach.cascades import Simulation, simulate
+from swaywatch.selection.reach.spread import Ranking
 from swaywatch.selection.selectors import SELECTORS
-from swaywatch.selection.spread import Ranking
 from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.static import StaticGraph
 

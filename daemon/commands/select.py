@@ -15,7 +15,7 @@ from swaywatch.daemon.seed_sets import DECIMALS, guarantee_of, seeds_of, spread_
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.terminal import print_json, progress
 from swaywatch.selection.choices import SelectorName
-from swaywatch.selection.rehearsal import rehearse
+from swaywatch.selection.inputs.rehearsal import rehearse
 from swaywatch.selection.static import evaluate, rank
 from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.static import StaticGraph

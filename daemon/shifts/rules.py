@@ -13,7 +13,7 @@ from swaywatch.daemon.messages import Shift, ShiftType
 from swaywatch.daemon.shifts.gauge import Account
 from swaywatch.daemon.shifts.habits import memory_in_hops, patience_in_hops
 from swaywatch.daemon.shifts.stances import Turn
-from swaywatch.selection.overlap import rank_biased_overlap
+from swaywatch.selection.reach.overlap import rank_biased_overlap
 from swaywatch.state.time.windowing import Windowing
 
 # One account is clearly ahead of another by this ratio, and this many deviations.

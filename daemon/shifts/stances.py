@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, Floats, Ints, sums_by
-from swaywatch.selection.scenarios import CLEAR_STANCE
+from swaywatch.selection.inputs.scenarios import CLEAR_STANCE
 from swaywatch.state.snapshot import Snapshot
 
 COLUMNS = 4

@@ -16,15 +16,15 @@ from swaywatch.consumers.base.arrays import (
     sums_by,
 )
 from swaywatch.consumers.base.errors import UsageError
-from swaywatch.selection import models
-from swaywatch.selection.audiences import cover
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.forecast.regression import Regression
 from swaywatch.selection.forecast.signs import HABIT_HALF_LIVES, PAIR_PRIOR, USER_PRIOR, Signs
-from swaywatch.selection.history import History, Sequel, sequel_of
+from swaywatch.selection.inputs import models
+from swaywatch.selection.inputs.history import History, Sequel, sequel_of
+from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.scene import Model, Outcome, Scene
-from swaywatch.selection.spread import NOBODY, rank_in_order
+from swaywatch.selection.reach.audiences import cover
+from swaywatch.selection.reach.spread import NOBODY, rank_in_order
 from swaywatch.state.snapshot import Graph
 from swaywatch.state.window import pairs
 

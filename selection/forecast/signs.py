@@ -7,7 +7,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Floats, Ints, Vectors, locate, starts_run, sums_by
 from swaywatch.consumers.events.event import ACTION_KINDS
-from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
+from swaywatch.selection.inputs.history import IN_A_HOP, PLAIN, History, Tallies, decayed
 from swaywatch.state.window import pairs
 
 HABIT_HALF_LIVES = np.array([8.0, 32.0, 8.0, 32.0])[:, np.newaxis]

@@ -4,7 +4,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Hashes, Int32s, Ints
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.selection.ties import Ties
+from swaywatch.selection.inputs.ties import Ties
 
 WORK_PER_TIE = 2000
 """The search stops after this many steps for each tie, so it always ends, and at the same point."""

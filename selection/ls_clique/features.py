@@ -7,7 +7,7 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bools, Floats, Int32s, Ints, Vectors, sums_by
 from swaywatch.consumers.base.kernels import kernel
 from swaywatch.consumers.base.table import Table
-from swaywatch.selection.history import IN_A_HOP, PLAIN, History, Tallies, decayed
+from swaywatch.selection.inputs.history import IN_A_HOP, PLAIN, History, Tallies, decayed
 from swaywatch.state.window import pairs
 
 _RATES = ("16th of a hop", "quarter hop", "hop", "4 hops", "plain")

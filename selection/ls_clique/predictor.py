@@ -22,7 +22,7 @@ from swaywatch.consumers.base.arrays import (
     sums_by,
 )
 from swaywatch.consumers.base.table import Table
-from swaywatch.selection.history import IN_A_HOP, History, Sequel, Tallies, decayed
+from swaywatch.selection.inputs.history import IN_A_HOP, History, Sequel, Tallies, decayed
 from swaywatch.selection.ls_clique.features import NAMES, Circles, Moment
 from swaywatch.selection.ls_clique.lstm import Lstm, Training
 from swaywatch.selection.options import LsCliqueOptions

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from swaywatch.consumers.base.arrays import Hashes, Vectors, positions_in
-from swaywatch.selection.ties import Ties
+from swaywatch.selection.inputs.ties import Ties
 from swaywatch.state.snapshot import Graph
 from swaywatch.state.window.pane import Remarks
 

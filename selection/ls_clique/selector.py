@@ -11,9 +11,10 @@ from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
 from swaywatch.consumers.base.arrays import Floats, Hashes, Ints
-from swaywatch.selection import models
-from swaywatch.selection.audiences import cover
-from swaywatch.selection.history import History, sequel_of
+from swaywatch.selection.inputs import models
+from swaywatch.selection.inputs.history import History, sequel_of
+from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
+from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.ls_clique.cliques import largest_cliques
 from swaywatch.selection.ls_clique.communities import communities_of
 from swaywatch.selection.ls_clique.features import Circles
@@ -21,9 +22,8 @@ from swaywatch.selection.ls_clique.lstm import Training
 from swaywatch.selection.ls_clique.predictor import PRESENT, Lesson, Outlook, Predictor, Record
 from swaywatch.selection.ls_clique.profiles import interests_of, profiles_of
 from swaywatch.selection.options import LsCliqueOptions, SelectionOptions
-from swaywatch.selection.scene import Model, Outcome, Scene
-from swaywatch.selection.spread import rank_in_order
-from swaywatch.selection.ties import Ties
+from swaywatch.selection.reach.audiences import cover
+from swaywatch.selection.reach.spread import rank_in_order
 from swaywatch.state.snapshot import Graph
 from swaywatch.state.window.activity import Activity
 from swaywatch.state.window.pane import Remarks

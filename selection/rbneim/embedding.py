@@ -11,9 +11,9 @@ from numpy.random import Generator
 
 from swaywatch.consumers.base.arrays import Hashes, Ints, Vectors, positions_in
 from swaywatch.consumers.base.table import Table
+from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.options import RbneimOptions
 from swaywatch.selection.rbneim import walks
-from swaywatch.selection.ties import Ties
 
 _WORDS_AT_A_TIME = 2**18
 # word2vec's own.

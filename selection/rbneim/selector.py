@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from swaywatch.consumers.base.errors import UsageError
+from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
+from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.rbneim import similarity
 from swaywatch.selection.rbneim.embedding import Embedding, embed
 from swaywatch.selection.rbneim.roles import divide
 from swaywatch.selection.rbneim.structure import structure_of
-from swaywatch.selection.scene import Model, Outcome, Scene
-from swaywatch.selection.spread import NOBODY, celf, rank_by_score, rank_in_order
-from swaywatch.selection.ties import Ties
+from swaywatch.selection.reach.spread import NOBODY, celf, rank_by_score, rank_in_order
 from swaywatch.state.methods import Measure
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Floats, Hashes, Int32s, Ints
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.selection.ties import Ties
+from swaywatch.selection.inputs.ties import Ties
 
 # Betweenness is exact while a search from every user visits no more ties than this in all.
 _SEARCH_BUDGET = 10**7

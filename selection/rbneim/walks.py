@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from swaywatch.consumers.base.arrays import Hashes, Int32s, Ints, offsets_of
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.selection.ties import Ties
+from swaywatch.selection.inputs.ties import Ties
 
 
 def first_steps(ties: Ties, keys: Hashes, walks: int) -> Int32s:

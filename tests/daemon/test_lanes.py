@@ -13,8 +13,8 @@ from swaywatch.daemon.lanes import Job, Lane
 from swaywatch.daemon.status import Status
 from swaywatch.daemon.workers import Worker, WorkerDiedError
 from swaywatch.selection.choices import Scenario, SelectorName
+from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.scene import Scene
 from tests.support.events import end_s, event, snapshots
 
 

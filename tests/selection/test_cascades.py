@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from swaywatch.selection import ris, select
-from swaywatch.selection.cascades import ReverseSampler, Samples, simulate
 from swaywatch.selection.choices import Cascade
+from swaywatch.selection.reach.cascades import ReverseSampler, Samples, simulate
 from tests.support.graphs import graph_of
 from tests.support.judge import Judge
 

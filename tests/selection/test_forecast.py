@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.forecast.regression import Regression
-from swaywatch.selection.history import sequel_of
+from swaywatch.selection.inputs.history import sequel_of
+from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.scene import Scene
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.methods import Measure
 from tests.support.events import T0, end_s, event, random_events, snapshots, windowing

@@ -10,16 +10,16 @@ from scipy.stats import wilcoxon
 from sklearn.metrics import adjusted_rand_score
 
 from swaywatch.selection import select
-from swaywatch.selection.audiences import cover
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.history import History, Tallies
+from swaywatch.selection.inputs.history import History, Tallies
+from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.ls_clique import cliques, features
 from swaywatch.selection.ls_clique.communities import signed_rank_p
 from swaywatch.selection.ls_clique.lstm import Lstm
 from swaywatch.selection.ls_clique.selector import circles_of, ls_clique, predictor_in
 from swaywatch.selection.options import LsCliqueOptions, SelectionOptions
-from swaywatch.selection.scene import Scene
-from swaywatch.selection.ties import Ties
+from swaywatch.selection.reach.audiences import cover
 from swaywatch.state.window import pairs
 from tests.support.data import GRAPHS
 from tests.support.events import event, snapshots, windowing

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.scenarios import network_for
-from swaywatch.selection.spread import celf
+from swaywatch.selection.inputs.scenarios import network_for
+from swaywatch.selection.reach.spread import celf
 from swaywatch.state.methods import Measure
 from tests.support.graphs import graph_of, opinions_of
 

@@ -7,14 +7,14 @@ from sklearn.metrics import roc_auc_score
 
 from swaywatch.selection import select
 from swaywatch.selection.choices import Scenario
+from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.options import RbneimOptions, SelectionOptions
 from swaywatch.selection.rbneim import similarity, walks
 from swaywatch.selection.rbneim.roles import divide
 from swaywatch.selection.rbneim.selector import rbneim
 from swaywatch.selection.rbneim.structure import structure_of
-from swaywatch.selection.scene import Scene
 from swaywatch.selection.static import scene_of
-from swaywatch.selection.ties import Ties
 from swaywatch.state.methods import Measure
 from tests.support.data import GRAPHS
 from tests.support.graphs import graph_of, opinions_of, static

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.sparse import coo_array
 
 from swaywatch.selection.choices import Scenario
+from swaywatch.selection.inputs.scenarios import Network, network_for
 from swaywatch.selection.leaderboard import leaderboard
-from swaywatch.selection.overlap import rank_biased_overlap
-from swaywatch.selection.scenarios import Network, network_for
-from swaywatch.selection.spread import celf, rank_in_order
+from swaywatch.selection.reach.overlap import rank_biased_overlap
+from swaywatch.selection.reach.spread import celf, rank_in_order
 from swaywatch.state.methods import Measure
 from swaywatch.state.snapshot import Graph
 from tests.support import reference

@@ -9,8 +9,8 @@ from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.campaigns import Matcher
 from swaywatch.daemon.campaigns import Campaign
 from swaywatch.selection.choices import Scenario
+from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.scene import Scene
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.window.follows import Follows
 from tests.support import reference

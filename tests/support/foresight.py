@@ -13,12 +13,12 @@ from swaywatch.consumers.events.batch import Origin
 from swaywatch.daemon.inputs import load, reader_for
 from swaywatch.daemon.settings import Settings
 from swaywatch.daemon.windows import windowing_for
-from swaywatch.selection.history import History, sequel_of
+from swaywatch.selection.inputs.history import History, sequel_of
+from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.ls_clique.features import NAMES
 from swaywatch.selection.ls_clique.predictor import PRESENT, Outlook, Predictor
 from swaywatch.selection.ls_clique.selector import circles_of
 from swaywatch.selection.options import LsCliqueOptions
-from swaywatch.selection.scene import Scene
 from swaywatch.state.stream import Stream
 from swaywatch.state.window import pairs
 from tests.support.data import COLLEGE_MSG, HIGGS, MATH_OVERFLOW, why_absent

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from swaywatch.consumers.base.arrays import Bools
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.scenarios import Network, network_for
-from swaywatch.selection.spread import Ranking
+from swaywatch.selection.inputs.scenarios import Network, network_for
+from swaywatch.selection.reach.spread import Ranking
 from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.methods import Measure
 from swaywatch.state.snapshot import Graph, Snapshot

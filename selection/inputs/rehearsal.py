@@ -7,8 +7,8 @@ import numpy as np
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.graphs.links import Links
 from swaywatch.selection.choices import SelectorName
+from swaywatch.selection.inputs.selector_input import Model
 from swaywatch.selection.options import SelectionOptions
-from swaywatch.selection.scene import Model
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.selection.static import scene_of
 from swaywatch.state.static import StaticGraph

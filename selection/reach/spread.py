@@ -17,7 +17,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, Floats, Ints
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.selection.scenarios import Network
+from swaywatch.selection.inputs.scenarios import Network
 from swaywatch.state.methods import Measure
 
 TIE = 1e-9

@@ -4,7 +4,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Ints, offsets_of
 from swaywatch.consumers.base.strings import Strings
-from swaywatch.selection.audiences import cover
+from swaywatch.selection.reach.audiences import cover
 from swaywatch.state.snapshot import Graph, Snapshot
 from swaywatch.state.window import pairs
 from swaywatch.state.window.users import GONE, number_of

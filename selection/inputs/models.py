@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from swaywatch.selection.scene import Model
+from swaywatch.selection.inputs.selector_input import Model
 
 Part = TypeVar("Part")
 

@@ -1,0 +1,1 @@
+"""What selectors are given, and the models that they keep."""

@@ -1,0 +1,1 @@
+"""How far a set of seeds reaches, and how two sets compare."""
