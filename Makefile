@@ -22,7 +22,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 schemas: .venv/.base
-	$(BIN)/python -m swaywatch.daemon.schemas deploy/schemas
+	$(BIN)/python -m swaywatch.daemon.results.schemas deploy/schemas
 
 broker:
 	@tests/broker/start $(PORT)

@@ -9,7 +9,7 @@ from gensim.models import Word2Vec
 
 from benchmarks import generated
 from benchmarks.report import compare
-from swaywatch.daemon.lanes import timed_selection
+from swaywatch.daemon.engine.lanes import timed_selection
 from swaywatch.selection.choices import Scenario, SelectorName
 from swaywatch.selection.inputs.rehearsal import rehearse
 from swaywatch.selection.inputs.selector_input import Scene

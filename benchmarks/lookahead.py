@@ -11,8 +11,8 @@ from benchmarks import generated
 from benchmarks.memory import peak_megabytes
 from benchmarks.peer import imm
 from benchmarks.report import compare
-from swaywatch.daemon.lanes import timed_selection
-from swaywatch.daemon.workers import Worker
+from swaywatch.daemon.engine.lanes import timed_selection
+from swaywatch.daemon.engine.workers import Worker
 from swaywatch.selection.choices import Scenario, SelectorName
 from swaywatch.selection.inputs.rehearsal import rehearse
 from swaywatch.selection.inputs.selector_input import Scene

@@ -7,7 +7,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from benchmarks.report import compare
 from swaywatch.consumers.text.sentiment import TextScorer
-from swaywatch.daemon.shared_scorer import SharedScorer
+from swaywatch.daemon.engine.shared_scorer import SharedScorer
 from tests.support.accuracy import airline_tweets
 from tests.support.data import AIRLINE, why_absent
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from multiprocessing import get_context
 
-from swaywatch.daemon.messages import Shift, ShiftType, message_from
+from swaywatch.daemon.results.messages import Shift, ShiftType, message_from
 from tests.support.command import swaywatch
 from tests.support.data import HIGGS, USER_2018, USER_2019, why_absent
 from tests.support.planted import WITHIN_HOPS, trial

@@ -11,9 +11,9 @@ from typing import Any, get_args
 import click
 
 from swaywatch.consumers.base.errors import SwaywatchError
-from swaywatch.daemon.config import FILE_ONLY, OPTIONS, flag, load_settings
-from swaywatch.daemon.settings import JsonFormat
-from swaywatch.daemon.terminal import printable, start_logging
+from swaywatch.daemon.config.loading import FILE_ONLY, OPTIONS, flag, load_settings
+from swaywatch.daemon.config.settings import JsonFormat
+from swaywatch.daemon.render.terminal import printable, start_logging
 
 _WINDOW = ("window", "hop", "post_memory", "max_links", "follows", "campaign", "only")
 _SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "ls_clique", "random_seed")

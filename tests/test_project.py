@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from swaywatch.daemon.config import OPTIONS, flag
+from swaywatch.daemon.config.loading import OPTIONS, flag
 from tests.support.data import ROOT
 
 LAYERS = ["consumers", "state", "selection", "daemon"]

@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 
 from swaywatch.consumers.base.errors import UsageError
-from swaywatch.daemon.offline import load_files, run_offline
-from swaywatch.daemon.printer import Printer
-from swaywatch.daemon.scores import Scorekeeper
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
-from swaywatch.daemon.tables import print_verdicts
-from swaywatch.daemon.terminal import print_json
-from swaywatch.daemon.verdicts import Marks
+from swaywatch.daemon.backtest.scores import Scorekeeper
+from swaywatch.daemon.backtest.verdicts import Marks
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.offline.offline import load_files, run_offline
+from swaywatch.daemon.render.printer import Printer
+from swaywatch.daemon.render.tables import print_verdicts
+from swaywatch.daemon.render.terminal import print_json
 from swaywatch.selection.choices import SelectorName
 
 
@@ -39,6 +39,6 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     else:
         print_verdicts(verdicts)
     if settings.chart:
-        from swaywatch.daemon.chart import draw
+        from swaywatch.daemon.render.chart import draw
 
         draw(verdicts, settings.chart)

@@ -4,12 +4,12 @@ import logging
 import sys
 from contextlib import ExitStack
 
-from swaywatch.daemon import story
-from swaywatch.daemon.offline import show
-from swaywatch.daemon.scores import Scorekeeper
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
-from swaywatch.daemon.terminal import stop_on_signals
+from swaywatch.daemon.backtest.scores import Scorekeeper
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.offline import demo_data
+from swaywatch.daemon.offline.offline import show
+from swaywatch.daemon.render.terminal import stop_on_signals
 from swaywatch.daemon.web.server import serving
 
 log = logging.getLogger(__name__)
@@ -17,20 +17,20 @@ log = logging.getLogger(__name__)
 
 def main(settings: Settings) -> None:
     if settings.events:
-        sys.stdout.buffer.writelines(record + b"\n" for record in story.records())
+        sys.stdout.buffer.writelines(record + b"\n" for record in demo_data.records())
         return
-    settings = settings.model_copy(update={"window": story.WINDOW, "hop": story.HOP})
+    settings = settings.model_copy(update={"window": demo_data.WINDOW, "hop": demo_data.HOP})
     status, selector, scenario = Status(), settings.selectors[0], settings.scenarios[0]
     with ExitStack() as stack:
         url = stack.enter_context(serving(settings.listen, status)) if settings.serve else None
         log.info(
             "A generated day of talk about a kettle. Planted in the crowd are %d advocates, "
             "%d detractors, %d neutral news desks, and %s, who appears in the last hour.",
-            *map(len, (story.ADVOCATES, story.DETRACTORS, story.REPORTERS)),
-            story.LATECOMER.user,
+            *map(len, (demo_data.ADVOCATES, demo_data.DETRACTORS, demo_data.REPORTERS)),
+            demo_data.LATECOMER.user,
         )
         show(
-            story.events_of(story.records()),
+            demo_data.events_of(demo_data.records()),
             settings,
             status,
             Scorekeeper(settings.k, status.note_scores),

@@ -8,13 +8,13 @@ from kafka.errors import KafkaError
 from swaywatch.consumers.base.errors import BrokerError
 from swaywatch.consumers.log.kafka.broker import describe, is_refusal
 from swaywatch.consumers.text.sentiment import TextScorer
-from swaywatch.daemon.access import broker_for
-from swaywatch.daemon.enrichment.member import Member
-from swaywatch.daemon.enrichment.parcels import enriched_topic
-from swaywatch.daemon.kafka_input import Input, await_input, existing_inputs, record_reader
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
-from swaywatch.daemon.terminal import stop_on_signals
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.delivery.access import broker_for
+from swaywatch.daemon.delivery.enrichment.enriched_record import enriched_topic
+from swaywatch.daemon.delivery.enrichment.member import Member
+from swaywatch.daemon.delivery.inputs import Input, await_input, existing_inputs, record_reader
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.render.terminal import stop_on_signals
 
 log = logging.getLogger(__name__)
 

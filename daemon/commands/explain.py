@@ -7,11 +7,17 @@ from rich.text import Text
 
 from swaywatch.consumers.base.errors import UsageError, quote
 from swaywatch.consumers.base.times import format_time
-from swaywatch.daemon.explanation import Explanation, SetReason, explain
-from swaywatch.daemon.findings import findings_of
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.tables import account_text, new_console, new_table, print_title, rows_shown
-from swaywatch.daemon.terminal import print_json, printable
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.render.tables import (
+    account_text,
+    new_console,
+    new_table,
+    print_title,
+    rows_shown,
+)
+from swaywatch.daemon.render.terminal import print_json, printable
+from swaywatch.daemon.results.explanation import Explanation, SetReason, explain
+from swaywatch.daemon.results.findings import findings_of
 
 
 def main(settings: Settings, account: str, files: Sequence[str]) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TextIO, get_args
 
 from swaywatch.consumers.base.errors import UsageError
-from swaywatch.daemon.exports import write_csv, write_graph
-from swaywatch.daemon.findings import findings_of
-from swaywatch.daemon.settings import ExportName, Settings
+from swaywatch.daemon.config.settings import ExportName, Settings
+from swaywatch.daemon.render.exports import write_csv, write_graph
+from swaywatch.daemon.results.findings import findings_of
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:

@@ -18,12 +18,12 @@ from swaywatch.consumers.events.canonical_json import records_of
 from swaywatch.consumers.events.tabulation import Tabulator
 from swaywatch.consumers.formats.lines import STANDARD_INPUT
 from swaywatch.consumers.log.kafka.broker import Broker, abandon, confirm
-from swaywatch.daemon.access import broker_for
-from swaywatch.daemon.inputs import load, nothing_usable, reader_for, total_size
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
-from swaywatch.daemon.terminal import progress
-from swaywatch.daemon.topics import ensure_outputs, send_rejection
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.delivery.access import broker_for
+from swaywatch.daemon.delivery.topics import ensure_outputs, send_rejection
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.offline.inputs import load, nothing_usable, reader_for, total_size
+from swaywatch.daemon.render.terminal import progress
 
 log = logging.getLogger(__name__)
 

@@ -16,11 +16,11 @@ from swaywatch.consumers.events.canonical_json import amended, records_of
 from swaywatch.consumers.events.event import ACTION_KINDS, Kind
 from swaywatch.consumers.events.tabulation import NoScores
 from swaywatch.consumers.formats.lines import name_of
-from swaywatch.daemon.inputs import nothing_usable, reader_for, total_size
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
-from swaywatch.daemon.terminal import printable, progress
-from swaywatch.daemon.windows import fitted_to, flags_of, windowing_for
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.windows import fitted_to, flags_of, windowing_for
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.offline.inputs import nothing_usable, reader_for, total_size
+from swaywatch.daemon.render.terminal import printable, progress
 from swaywatch.state.resolve.resolver import are_posts, mentions_in
 
 log = logging.getLogger(__name__)

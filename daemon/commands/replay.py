@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from swaywatch.daemon.offline import load_files, show
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.offline.offline import load_files, show
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:

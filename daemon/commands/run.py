@@ -7,24 +7,24 @@ from contextlib import ExitStack, closing
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.base.times import format_time
 from swaywatch.consumers.log.kafka.source import Fetcher, KafkaSource, RawFetcher
-from swaywatch.daemon.access import broker_for
-from swaywatch.daemon.engine import Engine
-from swaywatch.daemon.enrichment.fetcher import EnrichedFetcher
-from swaywatch.daemon.inputs import standing_follows
-from swaywatch.daemon.kafka_input import Input, await_input, existing_inputs, record_reader
-from swaywatch.daemon.keeper import Keeper
-from swaywatch.daemon.published import Published
-from swaywatch.daemon.publisher import Publisher
-from swaywatch.daemon.recovery import Recovery, state_folder
-from swaywatch.daemon.scores import Scorekeeper
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.shared_scorer import SharedScorer
-from swaywatch.daemon.status import Status
-from swaywatch.daemon.terminal import stop_on_signals
-from swaywatch.daemon.topics import ensure_outputs
-from swaywatch.daemon.warm_up import warm_up
+from swaywatch.daemon.backtest.scores import Scorekeeper
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.windows import flags_of, windowing_for
+from swaywatch.daemon.delivery.access import broker_for
+from swaywatch.daemon.delivery.enrichment.fetcher import EnrichedFetcher
+from swaywatch.daemon.delivery.inputs import Input, await_input, existing_inputs, record_reader
+from swaywatch.daemon.delivery.published import Published
+from swaywatch.daemon.delivery.publisher import Publisher
+from swaywatch.daemon.delivery.recovery import Recovery, state_folder
+from swaywatch.daemon.delivery.topics import ensure_outputs
+from swaywatch.daemon.engine.checkpointer import Keeper
+from swaywatch.daemon.engine.engine import Engine
+from swaywatch.daemon.engine.shared_scorer import SharedScorer
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.engine.warm_up import warm_up
+from swaywatch.daemon.offline.inputs import standing_follows
+from swaywatch.daemon.render.terminal import stop_on_signals
 from swaywatch.daemon.web.server import serving
-from swaywatch.daemon.windows import flags_of, windowing_for
 from swaywatch.state.store.store import Store, opened
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from swaywatch.consumers.base.errors import SwaywatchError, UsageError
 from swaywatch.consumers.formats.lines import name_of
 from swaywatch.consumers.graphs.graph_files import read_graph
-from swaywatch.daemon.inputs import total_size
-from swaywatch.daemon.messages import GraphSize
-from swaywatch.daemon.reports import Seconds, Simulated, StaticSeeds
-from swaywatch.daemon.seed_sets import DECIMALS, guarantee_of, seeds_of, spread_of
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.terminal import print_json, progress
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.offline.inputs import total_size
+from swaywatch.daemon.render.terminal import print_json, progress
+from swaywatch.daemon.results.messages import GraphSize
+from swaywatch.daemon.results.reports import Seconds, Simulated, StaticSeeds
+from swaywatch.daemon.results.seed_sets import DECIMALS, guarantee_of, seeds_of, spread_of
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.inputs.rehearsal import rehearse
 from swaywatch.selection.static import evaluate, rank
@@ -47,7 +47,7 @@ def main(settings: Settings, path: str) -> None:
         if settings.as_json:
             print_json([result])
         else:
-            from swaywatch.daemon.tables import print_static
+            from swaywatch.daemon.render.tables import print_static
 
             print_static(result, settings)
         sys.stdout.flush()

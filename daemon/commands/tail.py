@@ -11,11 +11,11 @@ from pydantic import ValidationError
 
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.log.kafka.broker import Offsets, partitions_of
-from swaywatch.daemon.access import broker_for
-from swaywatch.daemon.messages import Message, SeedSet, Shift, message_from
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.tables import print_shifts, print_tables
-from swaywatch.daemon.terminal import stop_on_signals
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.delivery.access import broker_for
+from swaywatch.daemon.render.tables import print_shifts, print_tables
+from swaywatch.daemon.render.terminal import stop_on_signals
+from swaywatch.daemon.results.messages import Message, SeedSet, Shift, message_from
 
 log = logging.getLogger(__name__)
 

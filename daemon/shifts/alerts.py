@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence, Set
 from itertools import product
 
 from swaywatch.consumers.base.times import SECOND, now
-from swaywatch.daemon.messages import Shift, ShiftType
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.windows import windowing_for
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.windows import windowing_for
+from swaywatch.daemon.results.messages import Shift, ShiftType
 
 _MOST_ACTIVE = 50
 _TIME_TO_SELECT = 10 * SECOND

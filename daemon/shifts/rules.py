@@ -8,10 +8,10 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from swaywatch.daemon.chronicle import TOP, Standing
-from swaywatch.daemon.messages import Shift, ShiftType
-from swaywatch.daemon.shifts.gauge import Account
-from swaywatch.daemon.shifts.habits import memory_in_hops, patience_in_hops
+from swaywatch.daemon.results.messages import Shift, ShiftType
+from swaywatch.daemon.shifts.baseline import memory_in_hops, patience_in_hops
+from swaywatch.daemon.shifts.deviations import Account
+from swaywatch.daemon.shifts.recent_results import TOP, Standing
 from swaywatch.daemon.shifts.stances import Turn
 from swaywatch.selection.reach.overlap import rank_biased_overlap
 from swaywatch.state.time.windowing import Windowing

@@ -1,8 +1,8 @@
 """Findings as messages."""
 
-from swaywatch.daemon.chronicle import TOP
-from swaywatch.daemon.messages import SeedSet, Shift, ShiftType
-from swaywatch.daemon.shifts.gauge import Account
+from swaywatch.daemon.results.messages import SeedSet, Shift, ShiftType
+from swaywatch.daemon.shifts.deviations import Account
+from swaywatch.daemon.shifts.recent_results import TOP
 from swaywatch.daemon.shifts.rules import Finding
 from swaywatch.selection.choices import Scenario
 

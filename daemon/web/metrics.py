@@ -8,11 +8,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from swaywatch.consumers.base.times import NO_TIME, SECOND
-from swaywatch.daemon.chronicle import TOP
-from swaywatch.daemon.messages import SeedSet
+from swaywatch.daemon.config.windows import windowing_for
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.messages import SeedSet
 from swaywatch.daemon.shifts.alerts import Alerts
-from swaywatch.daemon.status import Status
-from swaywatch.daemon.windows import windowing_for
+from swaywatch.daemon.shifts.recent_results import TOP
 
 _KEY = ("campaign", "selector", "scenario")
 

@@ -14,9 +14,9 @@ from prometheus_client.exposition import choose_encoder
 from pydantic_core import to_json
 
 from swaywatch.consumers.base.errors import SwaywatchError
-from swaywatch.daemon.chronicle import TOP
-from swaywatch.daemon.explanation import explain
-from swaywatch.daemon.status import Status
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.explanation import explain
+from swaywatch.daemon.shifts.recent_results import TOP
 from swaywatch.daemon.web.metrics import registry_for
 from swaywatch.daemon.web.view import view_of
 

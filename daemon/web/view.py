@@ -7,9 +7,9 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import locate
 from swaywatch.consumers.base.times import format_time
-from swaywatch.daemon.chronicle import TOP
-from swaywatch.daemon.messages import SeedSet
-from swaywatch.daemon.status import Status
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.messages import SeedSet
+from swaywatch.daemon.shifts.recent_results import TOP
 from swaywatch.state.snapshot import Snapshot
 
 _SHIFTS = 30

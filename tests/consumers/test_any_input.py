@@ -14,9 +14,9 @@ from swaywatch.consumers.base.times import now
 from swaywatch.consumers.events.batch import Origin
 from swaywatch.consumers.events.tabulation import Tabulator
 from swaywatch.consumers.formats.readers.json_records import JsonReader
-from swaywatch.daemon.inputs import reader_for
-from swaywatch.daemon.settings import JsonFormat, Settings
-from swaywatch.daemon.status import Status
+from swaywatch.daemon.config.settings import JsonFormat, Settings
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.offline.inputs import reader_for
 from swaywatch.state.stream import Stream
 from tests.support.command import swaywatch
 from tests.support.events import EVERYTHING, SCORER, T0, event, finish, windowing

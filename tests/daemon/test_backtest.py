@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from swaywatch.daemon.verdicts import ratio_interval
+from swaywatch.daemon.backtest.verdicts import ratio_interval
 from tests.support.command import swaywatch
 from tests.support.data import SOAK
 from tests.support.events import T0, event, lines

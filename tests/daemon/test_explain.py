@@ -7,7 +7,7 @@ import json
 import networkx as nx
 import pytest
 
-from swaywatch.daemon.explanation import explain
+from swaywatch.daemon.results.explanation import explain
 from swaywatch.state.measures.belief import dempster
 from swaywatch.state.methods import Measure
 from tests.support.command import swaywatch

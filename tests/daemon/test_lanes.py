@@ -9,9 +9,9 @@ from multiprocessing.connection import Connection
 import pytest
 
 from swaywatch.consumers.base.errors import SwaywatchError
-from swaywatch.daemon.lanes import Job, Lane
-from swaywatch.daemon.status import Status
-from swaywatch.daemon.workers import Worker, WorkerDiedError
+from swaywatch.daemon.engine.lanes import Job, Lane
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.engine.workers import Worker, WorkerDiedError
 from swaywatch.selection.choices import Scenario, SelectorName
 from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.options import SelectionOptions

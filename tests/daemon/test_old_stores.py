@@ -14,12 +14,12 @@ from kafka import TopicPartition
 from swaywatch.consumers.events.batch import Batch, Origin
 from swaywatch.consumers.log.kafka.broker import Topic
 from swaywatch.consumers.sources.source import Poll
-from swaywatch.daemon.engine import Engine
-from swaywatch.daemon.kafka_input import Input
-from swaywatch.daemon.messages import message_from
-from swaywatch.daemon.recovery import Recovery
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.delivery.inputs import Input
+from swaywatch.daemon.delivery.recovery import Recovery
+from swaywatch.daemon.engine.engine import Engine
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.messages import message_from
 from swaywatch.state.store.database import FORMAT
 from swaywatch.state.store.store import opened
 from tests.support.command import swaywatch

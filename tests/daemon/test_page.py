@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from swaywatch.consumers.sources.memory import MemorySource
-from swaywatch.daemon import story
-from swaywatch.daemon.engine import Engine
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.engine.engine import Engine
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.offline import demo_data
 from swaywatch.daemon.web.server import serving
 from tests.support.events import HOSTILE, columns, event
 from tests.support.planted import Collector
@@ -47,7 +47,7 @@ def visit(browser, width=1280, **options):
 def test_it_fills_by_itself_and_shows_seeds_ranks_audiences_shifts_and_reasons(browser):
     with visit(browser, selectors="celf,leaderboard") as (page, feed):
         expect(page.locator("#shifts")).to_have_text("No shifts so far.")
-        feed(story.events_of(story.records()))
+        feed(demo_data.events_of(demo_data.records()))
         accounts = page.locator("#seeds .account")
         expect(accounts.first).to_have_text("sudden_critic")
         expect(page.locator("#shifts")).to_contain_text("sudden_critic is now detractor #1")

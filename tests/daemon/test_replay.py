@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from swaywatch.daemon import story
-from swaywatch.daemon.shared_scorer import SharedScorer
+from swaywatch.daemon.engine.shared_scorer import SharedScorer
+from swaywatch.daemon.offline import demo_data
 from swaywatch.selection.choices import SelectorName
 from tests.support.accuracy import conference_lists
 from tests.support.command import serving, swaywatch
@@ -33,10 +33,12 @@ def demo_sets():
 def test_the_demo_finds_who_was_planted(demo_sets, selector):
     sets = [each for each in demo_sets if each["selector"] == selector]
     advocates, detractors = sets[-2:]
-    assert set(users(advocates)[:5]) == {voice.user for voice in story.ADVOCATES}
-    assert users(detractors)[:4] == [voice.user for voice in (story.LATECOMER, *story.DETRACTORS)]
-    assert story.LATECOMER.user in detractors["shift"]["entered"]
-    assert {voice.user for voice in story.REPORTERS}.isdisjoint(
+    assert set(users(advocates)[:5]) == {voice.user for voice in demo_data.ADVOCATES}
+    assert users(detractors)[:4] == [
+        voice.user for voice in (demo_data.LATECOMER, *demo_data.DETRACTORS)
+    ]
+    assert demo_data.LATECOMER.user in detractors["shift"]["entered"]
+    assert {voice.user for voice in demo_data.REPORTERS}.isdisjoint(
         users(advocates) + users(detractors)
     )
 

@@ -5,9 +5,9 @@ import trustme
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
 from swaywatch.consumers.base.errors import BrokerError, UsageError
-from swaywatch.daemon.access import broker_for
-from swaywatch.daemon.config import load_settings
-from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.config.loading import load_settings
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.delivery.access import broker_for
 from tests.support.command import swaywatch
 from tests.support.events import lines
 from tests.support.kafka import wait_until

@@ -3,9 +3,9 @@ import pytest
 
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.base.times import DAY, HOUR, MINUTE, SECOND
-from swaywatch.daemon.config import load_settings
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.windows import fitted_to, windowing_for
+from swaywatch.daemon.config.loading import load_settings
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.windows import fitted_to, windowing_for
 from tests.support.command import swaywatch
 from tests.support.kafka import free_ports
 

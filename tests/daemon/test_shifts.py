@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from swaywatch.daemon.messages import ShiftType
-from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.results.messages import ShiftType
 from swaywatch.daemon.shifts.alerts import Alerts
 from tests.support.events import T0, columns, event
 from tests.support.planted import WITHIN_HOPS, messages_of, trial

@@ -9,8 +9,8 @@ import jsonschema
 import pytest
 import yaml
 
-from swaywatch.daemon.config import OPTIONS, load_settings
-from swaywatch.daemon.schemas import schemas
+from swaywatch.daemon.config.loading import OPTIONS, load_settings
+from swaywatch.daemon.results.schemas import schemas
 from tests.support.command import swaywatch
 from tests.support.data import ROOT
 from tests.support.events import read

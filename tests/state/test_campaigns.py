@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.campaigns import Matcher
-from swaywatch.daemon.campaigns import Campaign
+from swaywatch.daemon.config.campaigns import Campaign
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.options import SelectionOptions

@@ -11,7 +11,7 @@ from hypothesis.extra import numpy as hnp
 
 from swaywatch.consumers.base.errors import SwaywatchError
 from swaywatch.consumers.events.batch import Origin
-from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.config.settings import Settings
 from swaywatch.state.store.codec import flatten, regrow
 from swaywatch.state.store.store import Result, opened
 from swaywatch.state.stream import Stream

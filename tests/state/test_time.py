@@ -6,7 +6,7 @@ import pytest
 
 from swaywatch.consumers.base.times import DAY, SECOND
 from swaywatch.consumers.events.batch import Origin
-from swaywatch.daemon.campaigns import Campaign
+from swaywatch.daemon.config.campaigns import Campaign
 from swaywatch.state.stream import Stream
 from tests.support.events import EVERYTHING, T0, columns, end_s, event, finish, windowing
 

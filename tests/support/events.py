@@ -11,7 +11,7 @@ from swaywatch.consumers.events.campaigns import Matcher
 from swaywatch.consumers.events.tabulation import Tabulator
 from swaywatch.consumers.formats.readers.json_records import JsonReader
 from swaywatch.consumers.text.sentiment import TextScorer
-from swaywatch.daemon.settings import Settings
+from swaywatch.daemon.config.settings import Settings
 from swaywatch.state.stream import Stream
 from swaywatch.state.time.windowing import Windowing
 from tests.support import reference

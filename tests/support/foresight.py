@@ -10,9 +10,9 @@ from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 
 from swaywatch.consumers.events.batch import Origin
-from swaywatch.daemon.inputs import load, reader_for
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.windows import windowing_for
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.windows import windowing_for
+from swaywatch.daemon.offline.inputs import load, reader_for
 from swaywatch.selection.inputs.history import History, sequel_of
 from swaywatch.selection.inputs.selector_input import Scene
 from swaywatch.selection.ls_clique.features import NAMES

@@ -11,10 +11,10 @@ from swaywatch.consumers.base.times import MINUTE, SECOND
 from swaywatch.consumers.events.batch import UNSCORED, WHOLE_SHARE, Events
 from swaywatch.consumers.events.event import Kind
 from swaywatch.consumers.sources.memory import MemorySource
-from swaywatch.daemon.engine import Engine
-from swaywatch.daemon.messages import ShiftType
-from swaywatch.daemon.settings import Settings
-from swaywatch.daemon.status import Status
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.engine.engine import Engine
+from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.messages import ShiftType
 from tests.support.events import T0
 
 HOP, HOPS_PER_DAY = 15 * MINUTE, 96

@@ -1,0 +1,1 @@
+"""Scores seed sets by what happened next."""

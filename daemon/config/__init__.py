@@ -1,0 +1,1 @@
+"""The options, and how they are settled."""

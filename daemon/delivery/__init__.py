@@ -1,0 +1,1 @@
+"""Between the engine and the log: input, publishing and recovery."""

@@ -1,0 +1,88 @@
+"""An enriched record: a stretch of one raw partition, parsed and scored, as columns."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.consumers.events.batch import Batch, Events, Origin, Rejection
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.state.store.codec import digest_of, flatten, regrow
+
+FORMAT = 1
+_HEADER = "swaywatch.enriched"
+
+
+@dataclass(frozen=True)
+class Label:
+    """Says, in a header, what a record covers. So one that was seen before needs no decoding."""
+
+    topic_id: str
+    start: int
+    end: int
+    """The raw offsets from `start` up to `end` gave what the record holds, and nothing else."""
+    campaigns: Sequence[str]
+    """What each bit of an event's campaigns stands for."""
+    format: int = FORMAT
+
+    @classmethod
+    def of(cls, record: Any) -> Self | None:
+        header = dict(record.headers).get(_HEADER)
+        return cls(**json.loads(header)) if header else None
+
+    def headers(self) -> list[tuple[str, bytes]]:
+        return [(_HEADER, json.dumps(asdict(self)).encode())]
+
+
+def enriched_topic(settings: Settings, raw: str) -> str:
+    name = settings.topic("enriched")
+    return name if raw == settings.topic("events") else f"{name}.{raw}"
+
+
+def packed(batch: Batch) -> bytes:
+    rejections = batch.rejections
+    root, chunks = flatten(
+        {
+            "events": batch.events,
+            "numbers": batch.numbers,
+            "skips": batch.skips,
+            "rejections": [(each.number, each.cause, each.length) for each in rejections],
+            "heads": Strings.of([each.head for each in rejections]),
+        }
+    )
+    contents = [root, {digest: len(chunk) for digest, chunk in chunks.items()}]
+    return b"".join([json.dumps(contents).encode(), b"\n", *chunks.values()])
+
+
+def unpacked(value: bytes, origin: Origin, start: int, end: int) -> Batch:
+    """Return what the raw offsets from `start` up to `end` gave."""
+    at = value.index(b"\n") + 1
+    root, sizes = json.loads(value[:at])
+    chunks = {}
+    for digest, size in sizes.items():
+        chunks[digest], at = value[at : at + size], at + size
+        if digest_of(chunks[digest]) != digest:
+            raise ValueError("a checksum is wrong")
+    tree = regrow(root, chunks.__getitem__)
+    rejections = zip(tree["rejections"], tree["heads"].cells(), strict=True)
+    return Batch(
+        Events(**tree["events"]).where((tree["numbers"] >= start) & (tree["numbers"] < end)),
+        [
+            Rejection(origin, number, cause, head, length)
+            for (number, cause, length), head in rejections
+            if start <= number < end
+        ],
+        Counter(reason for number, reason in tree["skips"] if start <= number < end),
+    )
+
+
+def with_campaigns(events: Events, bits: dict[int, int]) -> Events:
+    """Keep the campaign bits that are the values, each at the place that is its key."""
+    campaigns = np.zeros(len(events), np.uint64)
+    for ours, theirs in bits.items():
+        campaigns |= (events.campaigns >> theirs & 1) << ours
+    return replace(events, campaigns=campaigns)

@@ -1,0 +1,124 @@
+"""One selector's way through the windows: its model, the window in hand, and the next."""
+
+import logging
+import time
+from concurrent.futures import Executor, Future, wait
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from swaywatch.consumers.base.errors import SwaywatchError, UsageError
+from swaywatch.consumers.base.times import format_time
+from swaywatch.daemon.engine.status import Status
+from swaywatch.selection.choices import SelectorName
+from swaywatch.selection.inputs.rehearsal import rehearse
+from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
+from swaywatch.selection.options import SelectionOptions
+from swaywatch.selection.selectors import SELECTORS
+from swaywatch.state.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Job:
+    snapshot: Snapshot
+    scene: Scene
+    forgotten_since: set[str] = field(default_factory=set)
+    retried: bool = False
+
+
+class Done(NamedTuple):
+    snapshot: Snapshot
+    outcome: Outcome
+
+
+def timed_selection(
+    name: SelectorName, scene: Scene, options: SelectionOptions, model: Model
+) -> tuple[Outcome, float]:
+    began_s = time.perf_counter()
+    return SELECTORS[name].select(scene, options, model), time.perf_counter() - began_s
+
+
+class Lane:
+    """Runs a slow selector in a worker. The model stays here, so the worker's death loses none."""
+
+    def __init__(
+        self,
+        name: SelectorName,
+        options: SelectionOptions,
+        worker: Executor,
+        status: Status,
+        may_skip: bool,
+    ) -> None:
+        self._name = name
+        self._options = options
+        self._worker = worker
+        self._status = status
+        self._may_skip = may_skip
+        self.model: Model = {}
+        self._running: tuple[Job, Future[tuple[Outcome, float]]] | None = None
+        self._waiting: Job | None = None
+        worker.submit(rehearse, name, options)
+
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
+
+    def offer(self, job: Job) -> None:
+        """Start on the window, or keep it for next in place of an older one."""
+        if self._waiting:
+            self._status.note_skip(self._name, "it is slower than the windows come")
+        self._waiting = job
+        self._start_next()
+
+    def forget(self, users: set[str]) -> None:
+        for job in filter(None, (self._running and self._running[0], self._waiting)):
+            job.forgotten_since |= users
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def collect(self, wait_s: float) -> Done | None:
+        """Return the window in hand if it is done in time, and move on to the next."""
+        while self._running and wait([self._running[1]], wait_s).done:
+            (job, future), self._running = self._running, None
+            try:
+                outcome, seconds = future.result()
+            except Exception as error:
+                self._recover(job, error)
+                self._start_next()
+                continue
+            self.model = outcome.model
+            self._status.durations.labels(self._name).observe(seconds)
+            self._start_next()
+            if not _names_any(job, outcome):
+                return Done(job.snapshot, outcome)
+            self._status.note_skip(self._name, "a seed has since asked to be forgotten")
+        return None
+
+    def _start_next(self) -> None:
+        if self._waiting and not self._running:
+            job, self._waiting = self._waiting, None
+            arguments = self._name, job.scene, self._options, self.model
+            self._running = job, self._worker.submit(timed_selection, *arguments)
+
+    def _recover(self, job: Job, error: Exception) -> None:
+        """Try the window once more, unless a newer one waits."""
+        refused = isinstance(error, UsageError)
+        cause = str(error).rstrip(".") if isinstance(error, SwaywatchError) else repr(error)
+        failure = f"failed on the window ending {format_time(job.snapshot.end)}: {cause}"
+        if not (refused or job.retried or self._waiting):
+            log.warning("%s %s. Trying again.", self._name, failure)
+            job.retried, self._waiting = True, job
+        elif self._may_skip:
+            log.warning("%s %s.", self._name, failure)
+            self._status.note_skip(self._name, None)
+        else:
+            raise error if refused else SwaywatchError(f"{self._name} {failure}.")
+
+
+def _names_any(job: Job, outcome: Outcome) -> bool:
+    return any(
+        job.forgotten_since.intersection(job.snapshot.ids.take(ranking.users).decode())
+        for ranking in outcome.rankings.values()
+    )

@@ -1,0 +1,65 @@
+"""Loads the files that a command names."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC
+from itertools import cycle
+from pathlib import Path
+
+from swaywatch.consumers.base.errors import UsageError
+from swaywatch.consumers.base.times import NO_TIME
+from swaywatch.consumers.events.batch import Batch, Events
+from swaywatch.consumers.events.campaigns import Matcher
+from swaywatch.consumers.events.event import Kind
+from swaywatch.consumers.events.tabulation import Scorer, Tabulator
+from swaywatch.consumers.formats.lines import STANDARD_INPUT, name_of
+from swaywatch.consumers.formats.tables.reader import TableOptions
+from swaywatch.consumers.graphs.follows import read_follows
+from swaywatch.consumers.sources.files import FileReader
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.render.terminal import progress
+from swaywatch.state.window.follows import Follows
+
+
+def total_size(paths: Sequence[str]) -> int | None:
+    """Return the files' bytes, if known. A missing one is reported before any work starts."""
+    if paths.count(STANDARD_INPUT) > (sys.stdin is not None):
+        raise UsageError("Standard input (-) must be open, and can be read only once.")
+    try:
+        sizes = [0 if path == STANDARD_INPUT else Path(path).stat().st_size for path in paths]
+    except OSError as error:
+        raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    return sum(sizes) if all(sizes) else None
+
+
+def reader_for(settings: Settings, paths: Sequence[str], scorer: Scorer | None) -> FileReader:
+    kinds = [Kind[name.upper()] for name in settings.kind]
+    if len(kinds) not in (1, len(paths)):
+        raise UsageError(f"--kind names {len(kinds)} kinds: give one, or one for each file.")
+    tables = TableOptions(
+        dict(settings.columns.items()), settings.dates, settings.timezone or UTC, settings.ids
+    )
+    tabulator = Tabulator(scorer, Matcher(settings.campaign))
+    return FileReader(settings.format, dict(zip(paths, cycle(kinds))), tabulator, tables)
+
+
+def standing_follows(settings: Settings) -> Follows | None:
+    if settings.follows is None:
+        return None
+    with progress("Reading follows", total_size([path := str(settings.follows)])) as advance:
+        return Follows(*read_follows(path, advance))
+
+
+def load(paths: Sequence[str], reader: FileReader, report: Callable[[Batch], None]) -> Events:
+    """Return the files' events in time order."""
+    with progress("Reading", total_size(paths)) as advance:
+        events = replace(reader, on_progress=advance).in_time_order(paths, report)
+    if not (events.time != NO_TIME).any():
+        raise nothing_usable(paths)
+    return events
+
+
+def nothing_usable(paths: Sequence[str]) -> UsageError:
+    names = ", ".join(map(name_of, paths))
+    return UsageError(f"There is no usable event in {names}.")

@@ -1,0 +1,191 @@
+"""Results as tables for people."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from typing import Protocol
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from swaywatch.consumers.base.errors import counted
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.render.terminal import printable
+from swaywatch.daemon.results.messages import Opinion, Seed, SeedSet, Shift
+from swaywatch.daemon.results.reports import StaticSeeds, Verdict
+from swaywatch.selection.choices import Scenario, SelectorName
+
+_SHIFTS_SHOWN = 20
+_DEFAULT_ROWS = 10
+_LEGEND = """\
+Spread: the people that a set should reach in two steps. Gain: what an account adds to that.
+Audience: who acted on the account. Positive, negative: its opinion. New: not in the set before."""
+_TITLES: dict[str, str] = {
+    Scenario.ANY: "Widest reach",
+    Scenario.POSITIVE: "Advocates",
+    Scenario.NEGATIVE: "Detractors",
+    Scenario.POSITIVE_POSITIVE: "Advocates heard by the friendly",
+    Scenario.POSITIVE_NEGATIVE: "Advocates heard by sceptics",
+}
+
+
+class Named(Protocol):
+    @property
+    def user(self) -> str: ...
+
+    @property
+    def name(self) -> str | None: ...
+
+
+def print_tables(sets: Iterable[SeedSet], settings: Settings) -> None:
+    console = new_console()
+    for heading, group in groupby(sets, _heading):
+        console.print(heading, style="bold")
+        for seed_set in group:
+            title = _TITLES.get(seed_set.scenario, seed_set.scenario)
+            print_title(console, title, printable(seed_set.key), *_figures(seed_set))
+            entered = set(seed_set.shift.entered if seed_set.shift else ())
+            _print_seeds(console, seed_set.seeds, settings, entered)
+        console.print()
+
+
+def print_legend() -> None:
+    new_console().print(_LEGEND, style="dim")
+
+
+def print_shifts(shifts: Sequence[Shift]) -> None:
+    if not shifts:
+        return
+    console, most = new_console(), _SHIFTS_SHOWN
+    table = new_table("window end", "set", Column("shift", overflow="fold"))
+    for each in shifts[-most:]:
+        table.add_row(each.window.end, Text(printable(each.key)), Text(printable(each.summary)))
+    earlier = [f"the last {most} of {len(shifts):,}; --json gives all"] * (len(shifts) > most)
+    print_title(console, "Shifts", *earlier)
+    console.print(table)
+    console.print()
+
+
+def print_static(result: StaticSeeds, settings: Settings) -> None:
+    console, figures = new_console(), _figures(result)
+    if simulated := result.simulated:
+        figures.append(
+            f"simulated {simulated.model.upper()} spread {simulated.mean:,.1f} "
+            f"± {simulated.error:,.1f}"
+        )
+    print_title(console, result.selector, *figures, f"{result.seconds.select:.3f} s")
+    _print_seeds(console, result.seeds, settings, entered=None)
+
+
+def print_verdicts(verdicts: Iterable[Verdict]) -> None:
+    console = new_console()
+    for (campaign, scenario), group in groupby(
+        verdicts, lambda each: (each.campaign, each.scenario)
+    ):
+        rows = list(group)
+        print_title(
+            console,
+            _TITLES[scenario],
+            printable(f"{campaign}/{scenario}"),
+            counted(rows[0].windows, "window"),
+            f"{rows[0].hindsight:,} within reach by hindsight",
+        )
+        headings = "reached", "× leaderboard", "95% interval", "of hindsight", "turnover"
+        columns = [Column(heading, justify="right") for heading in headings]
+        table = new_table("selector", *columns)
+        for each in rows:
+            is_rival = each.interval and each.selector != SelectorName.LEADERBOARD
+            table.add_row(
+                each.selector,
+                f"{each.reached:,}",
+                _shown(each.ratio, ".3f"),
+                " to ".join(f"{end:.3f}" for end in each.interval or ()) if is_rival else "-",
+                _shown(each.of_hindsight, ".0%"),
+                _shown(each.turnover, ".0%"),
+            )
+        console.print(table)
+    console.print("\nReached: distinct people who acted on the seeds in the next hop.", style="dim")
+
+
+def _shown(number: float | None, layout: str) -> str:
+    return "-" if number is None else format(number, layout)
+
+
+def new_console() -> Console:
+    console = Console(highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 2000  # A file or pipe gets each id whole, on one line.
+    return console
+
+
+def new_table(*columns: Column | str) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+
+
+def rows_shown(settings: Settings) -> int:
+    return settings.k if "k" in settings.model_fields_set else _DEFAULT_ROWS
+
+
+def _figures(result: SeedSet | StaticSeeds) -> list[str]:
+    figures = [f"spread {result.spread:,.1f}"]
+    if result.guarantee is not None:
+        figures.append(f"at least {result.guarantee:.2%} of the best")
+    return figures
+
+
+def print_title(console: Console, title: str, *details: str) -> None:
+    console.print(Text.assemble((f"\n{title}", "bold cyan"), (f"  {', '.join(details)}", "dim")))
+
+
+def _print_seeds(
+    console: Console, seeds: Sequence[Seed], settings: Settings, entered: set[str] | None
+) -> None:
+    """Show the top of a set, or as many rows as -k asks for."""
+    rows = rows_shown(settings)
+    console.print(_table(seeds[:rows], entered) if seeds else "  nobody")
+    if (more := len(seeds) - rows) > 0:
+        console.print(f"  and {more} more", style="dim")
+
+
+def _heading(seed_set: SeedSet) -> str:
+    notes = " (partial)" * seed_set.partial + " (warming up)" * seed_set.warming_up
+    window, graph = seed_set.window, seed_set.graph
+    sizes = map(counted, (graph.events, graph.users, graph.links), ("event", "user", "link"))
+    return printable(f"Window {window.start} to {window.end}{notes}") + f"\n{', '.join(sizes)}"
+
+
+def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:
+    """`entered` is None for a static graph, which has no opinions and no past."""
+    columns: list[tuple[Column, Callable[[Seed], str | Text]]] = [
+        (Column("#", justify="right"), lambda seed: str(seed.rank)),
+        (Column("account", overflow="fold"), account_text),
+        (Column("gain", justify="right"), lambda seed: f"{seed.gain:,.2f}"),
+        (Column("audience", justify="right"), lambda seed: f"{seed.audience:,}"),
+    ]
+    if seeds[0].role:
+        columns.append((Column("role"), lambda seed: Text(printable(seed.role or ""))))
+    if seeds[0].community:
+        columns.append((Column("community", justify="right"), lambda seed: str(seed.community)))
+    if entered is not None:
+        columns += [
+            (Column("positive", justify="right", style="green"), lambda s: _shares(s.opinion)[0]),
+            (Column("negative", justify="right", style="red"), lambda s: _shares(s.opinion)[1]),
+            (Column("", style="yellow"), lambda seed: _remarks(seed, entered)),
+        ]
+    table = new_table(*(column for column, _ in columns))
+    for seed in seeds:
+        table.add_row(*(cell(seed) for _, cell in columns))
+    return table
+
+
+def _remarks(seed: Seed, entered: set[str]) -> str:
+    return ", ".join(["new"] * (seed.user in entered) + ["watched"] * bool(seed.watched))
+
+
+def account_text(account: Named) -> Text:
+    return Text(printable(f"{account.name} ({account.user})" if account.name else account.user))
+
+
+def _shares(opinion: Opinion | None) -> tuple[str, str]:
+    return (f"{opinion.positive:.0%}", f"{opinion.negative:.0%}") if opinion else ("-", "-")

@@ -1,0 +1,1 @@
+"""What swaywatch says: seed sets, shifts, explanations and reports."""

@@ -1,0 +1,136 @@
+"""Follows every campaign's windows, and raises the shifts in the first selector's sets."""
+
+from collections.abc import Iterator, Sequence, Set
+from concurrent.futures import Future, ThreadPoolExecutor
+from weakref import WeakKeyDictionary
+
+from swaywatch.consumers.base.strings import Strings
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.windows import windowing_for
+from swaywatch.daemon.results.messages import SeedSet, Shift, ShiftType
+from swaywatch.daemon.shifts.baseline import Usual, memory_in_hops, patience_in_hops
+from swaywatch.daemon.shifts.deviations import Gauge
+from swaywatch.daemon.shifts.recent_results import TOP, Chronicle, Standing
+from swaywatch.daemon.shifts.rules import Case, Finding
+from swaywatch.daemon.shifts.wording import STANCES, shift_of
+from swaywatch.selection.choices import Scenario
+from swaywatch.state.snapshot import Snapshot
+from swaywatch.state.store.codec import Tree
+
+_SIDES: dict[str, int] = {Scenario.ANY: 0, Scenario.NEGATIVE: -1}
+
+
+class Watch:
+    def __init__(self, settings: Settings, chronicle: Chronicle) -> None:
+        self._windowing = windowing_for(settings)
+        self._selector = settings.selectors[0]
+        self._chronicle = chronicle
+        self._usual = {each.name: Usual(self._windowing) for each in settings.campaign}
+        self._gauges: WeakKeyDictionary[Snapshot, Future[Gauge]] = WeakKeyDictionary()
+        self._learning: Future[None] | None = None
+        # Measures a window while CELF selects. All work on the usual levels goes through it.
+        self._thread = ThreadPoolExecutor(1, "watch")
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def saved(self) -> Tree:
+        saves = [self._thread.submit(usual.saved) for usual in self._usual.values()]
+        return {"campaigns": [each.result() for each in saves]}
+
+    def restore(self, saved: Tree) -> None:
+        for usual, own in zip(self._usual.values(), saved["campaigns"], strict=True):
+            usual.restore(own)
+
+    def forget(self, users: Set[str]) -> None:
+        for usual in self._usual.values():
+            self._thread.submit(usual.forget, Strings.encoded(users).hashes()).result()
+
+    def observe(self, snapshot: Snapshot) -> None:
+        """See each window, also those that an earlier run has published."""
+        if self._learning:  # No window piles up behind another, and no failure goes unseen.
+            self._learning.result()
+        measuring = self._thread.submit(self._usual[snapshot.campaign].measure, snapshot)
+        # The learning holds the snapshot, so only the gauge may be kept under that weak key.
+        self._gauges[snapshot] = self._thread.submit(lambda: measuring.result()[0])
+        self._learning = self._thread.submit(lambda: measuring.result()[1]())
+
+    def shifts(self, snapshot: Snapshot, sets: Sequence[SeedSet]) -> list[Shift]:
+        """Judge one selector's sets, before the chronicle has them."""
+        if snapshot.warming_up or sets[0].selector != self._selector:
+            return []
+        gauge, hops = self._gauges[snapshot].result(), patience_in_hops(self._windowing)
+        since = snapshot.end - hops * self._windowing.hop
+        standings = [Standing.of(each) for each in sets]
+        trails = [self._chronicle.trails.get(each.key, ()) for each in sets]
+        lately = [each for trail in trails for each in trail[-hops:] if each.end >= since]
+        users = list({user for each in (*standings, *lately) for user in each.places})
+        accounts = gauge.accounts(users)
+
+        shifts: dict[str, Shift] = {}
+        for seed_set, now, trail in zip(sets, standings, trails, strict=True):
+            raised = self._chronicle.shifts.get(seed_set.key, ())
+            side = _SIDES.get(seed_set.scenario, 1)
+            case = Case(self._windowing, side, now, trail, raised, accounts)
+            findings = [
+                *(case.findings() if gauge.is_lively else ()),
+                *_of_watched(seed_set, trail),
+            ]
+            for finding in findings:
+                if not self._repeats_flip(finding, seed_set, list(shifts.values())):
+                    shift = _worded(finding, seed_set, case, gauge)
+                    # The partial window of a finite run may have raised it already.
+                    if all(each.id != shift.id for each in raised):
+                        shifts[shift.id] = shift
+        return list(shifts.values())
+
+    def _repeats_flip(self, finding: Finding, seed_set: SeedSet, new: list[Shift]) -> bool:
+        """A flip is the account's own, so only the first scenario that sees it reports it."""
+        if finding.type is not ShiftType.OPINION_FLIPPED:
+            return False
+        since = seed_set.end - memory_in_hops(self._windowing) * self._windowing.hop
+        for each in (*new, *self._chronicle.newest_shifts()):
+            if (each.type, each.user, each.campaign) == (*finding[:2], seed_set.campaign):
+                return each.stance == STANCES[finding.side] and each.end > since
+        return False
+
+
+def _of_watched(seed_set: SeedSet, trail: Sequence[Standing]) -> Iterator[Finding]:
+    if change := seed_set.shift:
+        for seed in seed_set.seeds:
+            if seed.watched and seed.user in change.entered:
+                yield Finding(ShiftType.ENTERED, seed.user)
+        for user, place in trail[-1].places.items() if trail else ():
+            if place.watched and user in change.exited:
+                yield Finding(ShiftType.LEFT, user)
+
+
+def _worded(finding: Finding, seed_set: SeedSet, case: Case, gauge: Gauge) -> Shift:
+    if (user := finding.user) is None:
+        return shift_of(finding, seed_set)
+    seed = next((seed for seed in seed_set.seeds if seed.user == user), None)
+    known = seed or next(each.places[user] for each in reversed(case.trail) if user in each.places)
+    return shift_of(
+        finding,
+        seed_set,
+        name=known.name,
+        rank=seed.rank if seed else None,
+        previous_rank=_previous_rank(finding, user, case.trail),
+        account=gauge.accounts([user])[user],
+        watched=bool(known.watched),
+    )
+
+
+def _previous_rank(finding: Finding, user: str, trail: Sequence[Standing]) -> int | None:
+    """Return the rank from before the change, which the evidence may have followed by some hops."""
+    for standing in reversed(trail):
+        rank = standing.rank_of(user)
+        match finding.type:
+            case ShiftType.ENTERED if rank and rank <= TOP:
+                continue
+            case ShiftType.LEADER_CHANGED if rank == 1:
+                continue
+            case ShiftType.LEFT if user not in standing.places:
+                continue
+        return rank
+    return None
