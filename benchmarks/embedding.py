@@ -12,7 +12,7 @@ from benchmarks.report import compare
 from swaywatch.daemon.engine.lanes import timed_selection
 from swaywatch.selection.choices import Scenario, SelectorName
 from swaywatch.selection.inputs.rehearsal import rehearse
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.options import RbneimOptions, SelectionOptions
 from swaywatch.selection.rbneim import walks
@@ -31,8 +31,8 @@ def main():
     options, model, timings = SelectionOptions(), {}, []
     rehearse(SelectorName.RBNEIM, options)
     for window in windows:
-        scene = Scene.of(window, _SCENARIOS)
-        (_, model), seconds = timed_selection(SelectorName.RBNEIM, scene, options, model)
+        selector_input = SelectorInput.of(window, _SCENARIOS)
+        (_, model), seconds = timed_selection(SelectorName.RBNEIM, selector_input, options, model)
         timings.append(seconds)
     first = f"RbneIM's first window, {windows[0].linked_users:,} users"
     compare(first, timings[0], "gensim with the paper's settings", _time_paper(windows[0]), goal=30)
@@ -41,14 +41,14 @@ def main():
 
 def _time_paper(window):
     """One epoch on every core: 10 walks of each kind, 80 steps, 256 dimensions, window 5."""
-    ties, chance = Ties.of(window.graph), np.random.default_rng(0)
+    ties, rng = Ties.of(window.graph), np.random.default_rng(0)
     keys = window.ids.hashes()[ties.users]
     roles = divide(structure_of(ties, keys), RbneimOptions(), 0).of_user
     users, words = np.arange(len(keys)), np.array(window.ids.take(ties.users).decode(), object)
     corpus = []
     for steps in walks.first_steps(ties, keys, 10).T:
-        corpus += words[walks.along_ties(ties, users, steps, 80, chance)].tolist()
-        corpus += words[walks.within_roles(roles, users, 80, chance)].tolist()
+        corpus += words[walks.along_ties(ties, users, steps, 80, rng)].tolist()
+        corpus += words[walks.within_roles(roles, users, 80, rng)].tolist()
     model = Word2Vec(vector_size=256, window=5, sg=1, min_count=1, workers=os.cpu_count())
     model.build_vocab(corpus)
     began = time.perf_counter()

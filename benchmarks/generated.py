@@ -13,12 +13,12 @@ WINDOW_OPTIONS = ("--window", "24h", "--hop", "1h")
 
 def hops_of_links(links, hops, seed, users=None):
     """Return `hops` arrays of (influencer, listener) rows, all distinct, 24 to a graph."""
-    chance, users = np.random.default_rng(seed), users or links // 5
+    rng, users = np.random.default_rng(seed), users or links // 5
     per_hop = -(-links // HOPS)
     weights = np.arange(1, users + 1) ** -0.7
     draws = int(per_hop * hops * (1.05 if users * 5 >= links else 1.2)) + 100
-    influencers = chance.permutation(users)[chance.choice(users, draws, p=weights / weights.sum())]
-    pairs = np.stack([influencers, chance.integers(users, size=draws)], axis=1)
+    influencers = rng.permutation(users)[rng.choice(users, draws, p=weights / weights.sum())]
+    pairs = np.stack([influencers, rng.integers(users, size=draws)], axis=1)
     _, first = np.unique(pairs[:, 0] * users + pairs[:, 1], return_index=True)
     pairs = pairs[np.sort(first)]
     return np.split(pairs[pairs[:, 0] != pairs[:, 1]][: per_hop * hops], hops)

@@ -15,7 +15,7 @@ from swaywatch.daemon.engine.lanes import timed_selection
 from swaywatch.daemon.engine.workers import Worker
 from swaywatch.selection.choices import Scenario, SelectorName
 from swaywatch.selection.inputs.rehearsal import rehearse
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.ls_clique.selector import clique_scores, predictor_in
 from swaywatch.selection.options import SelectionOptions
 
@@ -38,7 +38,7 @@ def main():
             for window in windows:
                 began = time.perf_counter()
                 job = worker.submit(
-                    timed_selection, name, Scene.of(window, _SCENARIOS), options, model
+                    timed_selection, name, SelectorInput.of(window, _SCENARIOS), options, model
                 )
                 model = job.result()[0].model
                 timings.append(time.perf_counter() - began)

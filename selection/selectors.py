@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from swaywatch.consumers.base.threads import in_threads
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.inputs.scenarios import Network
-from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
+from swaywatch.selection.inputs.selector_input import Model, Outcome, SelectorInput
 from swaywatch.selection.leaderboard import leaderboard
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.pagerank import pagerank
@@ -16,7 +16,7 @@ from swaywatch.selection.ris import ris
 
 
 class Select(Protocol):
-    def __call__(self, scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+    def __call__(self, given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
         """Rank at most k seeds for each scenario, with their gains in the two-hop spread.
 
         The same arguments give the same outcome, and are left unchanged.
@@ -32,15 +32,15 @@ class Selector(NamedTuple):
 
 
 def _each_scenario(
-    rank: Callable[[Network, Scene, SelectionOptions], Ranking], in_parallel: bool = True
+    rank: Callable[[Network, SelectorInput, SelectionOptions], Ranking], in_parallel: bool = True
 ) -> Select:
-    def select(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+    def select(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
         rankings = in_threads(
-            lambda each: rank(scene.network(each), scene, options),
-            scene.scenarios,
-            rows=scene.graph.links * in_parallel,
+            lambda each: rank(given.network(each), given, options),
+            given.scenarios,
+            rows=given.graph.links * in_parallel,
         )
-        return Outcome(dict(zip(scene.scenarios, rankings, strict=True)), model)
+        return Outcome(dict(zip(given.scenarios, rankings, strict=True)), model)
 
     return select
 
@@ -48,9 +48,9 @@ def _each_scenario(
 def _on_first_use(name: str) -> Select:
     """gensim and scikit-learn each take a second to import."""
 
-    def select(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+    def select(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
         loaded: Select = getattr(import_module(f"swaywatch.selection.{name}.selector"), name)
-        return loaded(scene, options, model)
+        return loaded(given, options, model)
 
     return select
 
@@ -67,6 +67,6 @@ SELECTORS = {
         _each_scenario(lambda network, _, o: leaderboard(network, o.k))
     ),
     SelectorName.PAGERANK: Selector(
-        _each_scenario(lambda network, scene, o: pagerank(network, scene.graph, o.k))
+        _each_scenario(lambda network, given, o: pagerank(network, given.graph, o.k))
     ),
 }

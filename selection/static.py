@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.graphs.links import id_of, links_of
 from swaywatch.selection.choices import Cascade, Scenario, SelectorName
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.options import SelectionOptions, complaint_of
 from swaywatch.selection.reach.cascades import Simulation, simulate
 from swaywatch.selection.reach.spread import Ranking
@@ -82,9 +82,9 @@ def select(
     )
 
 
-def scene_of(static: StaticGraph, options: SelectionOptions) -> Scene:
+def scene_of(static: StaticGraph, options: SelectionOptions) -> SelectorInput:
     no_opinions = Opinions.unknown(static.graph.users)
-    return Scene(static.ids, static.graph, no_opinions, options.measure, [Scenario.ANY])
+    return SelectorInput(static.ids, static.graph, no_opinions, options.measure, [Scenario.ANY])
 
 
 def rank(static: StaticGraph, name: SelectorName, options: SelectionOptions) -> Ranking:
@@ -95,8 +95,8 @@ def rank(static: StaticGraph, name: SelectorName, options: SelectionOptions) -> 
 
 def evaluate(static: StaticGraph, ranking: Ranking, options: SelectionOptions) -> Simulation:
     # Not the numbers that chose the seeds.
-    chance = np.random.default_rng([options.random_seed, 1])
-    return simulate(static.graph, ranking.users, options.model, options.runs, chance)
+    rng = np.random.default_rng([options.random_seed, 1])
+    return simulate(static.graph, ranking.users, options.model, options.runs, rng)
 
 
 def _check_thresholds(static: StaticGraph) -> None:

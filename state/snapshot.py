@@ -10,7 +10,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, Floats, Ints, sums_by
 from swaywatch.consumers.base.strings import Strings
-from swaywatch.state.measures.influence import Evidence
+from swaywatch.state.measures.influence import LinkIndicators
 from swaywatch.state.measures.opinions import Messages, Opinions
 from swaywatch.state.methods import Measure
 from swaywatch.state.resolve.accounts import Names
@@ -90,7 +90,7 @@ class Snapshot:
     ids: Strings
     """Sorted as text: everyone on a link or with an opinion."""
     graph: Graph
-    evidence: Callable[[], Evidence]
+    indicators: Callable[[], LinkIndicators]
     opinions: Opinions
     messages: Messages
     activity: Activity

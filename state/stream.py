@@ -32,7 +32,7 @@ class Stream:
         follows: Follows | None = None,
         on_forget: Callable[[set[str]], None] = lambda _: None,
     ) -> None:
-        """`on_forget` hears of erased accounts between windows. Later output must not name them."""
+        """`on_forget` hears of forgotten accounts between windows. Later output must not name them."""
         self._windowing = windowing
         self._measure = measure
         self._opinion = opinion
@@ -47,7 +47,7 @@ class Stream:
         self.intake = Intake(windowing)
 
     def saved(self) -> Tree:
-        """All but the erasures, which are saved apart because they outlive a rebuild."""
+        """All but the forgets, which are saved apart because they outlive a rebuild."""
         self.intake.rewrite(self.forgotten.hidden)
         return {
             "intake": self.intake.saved(),
@@ -68,10 +68,10 @@ class Stream:
         if self._follows and saved["unfollowed"] is not None:
             self._follows.withdraw_pairs(saved["unfollowed"])
 
-    def erasures(self) -> Tree:
+    def saved_forgets(self) -> Tree:
         return {"done": self.forgotten.saved(), "waiting": self.intake.requests.saved()}
 
-    def restore_erasures(self, saved: Tree, rebuilding: bool = False) -> None:
+    def restore_forgets(self, saved: Tree, rebuilding: bool = False) -> None:
         """A rebuild may never read those that wait again."""
         self.forgotten.restore(saved["done"])
         self.intake.requests.restore(saved["waiting"], at_once=rebuilding)
@@ -86,19 +86,19 @@ class Stream:
         self.watermarks.excuse_idle(drained, asked_at_s, wall_time)
         if self.watermarks.all_among(drained):
             self.coverage.caught_up()
-            # Time may stand still for good, and an erasure cannot wait for that.
+            # Time may stand still for good, and a forget cannot wait for that.
             self.intake.requests.hasten(asked_at_s, self._windowing.idle / SECOND)
 
     def close_due(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Snapshot]:
         """Close each window that every partition has passed."""
         return self._close_before(self.watermarks.overall() // self._windowing.hop, stopped)
 
-    def can_erase(self) -> bool:
+    def can_forget(self) -> bool:
         return self.intake.requests.any_up_to(self.intake.first_open_pane)
 
-    def erase_early(self) -> None:
+    def forget_early(self) -> None:
         """A `forget` acts before its own hop is settled, so it can act as soon as that is next."""
-        self._erase(self.intake.first_open_pane)
+        self._forget(self.intake.first_open_pane)
 
     def close_whole(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Snapshot]:
         """At the end of finite input, close the windows before the one with the last event."""
@@ -106,7 +106,7 @@ class Stream:
             yield from self._close_before(last, stopped)
         if not stopped():
             self.coverage.caught_up()
-            self._erase(END_OF_TIME)
+            self._forget(END_OF_TIME)
 
     def close_partial(self) -> Iterator[Snapshot]:
         """Close that last one too. No events can be taken in afterwards, so save before."""
@@ -138,7 +138,7 @@ class Stream:
             yield from self._close(pane, partial=False)
 
     def _close(self, number: int, partial: bool) -> Iterator[Snapshot]:
-        self._erase(number)
+        self._forget(number)
         pane = self._resolver.settle(number, self.intake.close(number))
         self.coverage.settle(pane.tally.time[pane.tally.time >= number * self._windowing.hop])
         if self._follows:
@@ -149,19 +149,19 @@ class Stream:
             if had_events or window.events:
                 yield self._snapshot(index, partial)
 
-    def _erase(self, last_pane: int) -> None:
+    def _forget(self, last_pane: int) -> None:
         users = self.intake.requests.take(last_pane)
         if len(users):
             self.forgotten.add(users)
-            self._resolver.erase(users)
+            self._resolver.forget(users)
             for window in self._windows:
-                window.erase(users)
+                window.forget(users)
             self._on_forget(set(users.decode()))
 
     def _snapshot(self, index: int, partial: bool) -> Snapshot:
         campaign, window = self._campaigns[index], self._windows[index]
         activity, names = window.activity(partial), self._resolver.names.frozen()
-        (graph, evidence), (opinions, linked_users) = side_by_side(
+        (graph, indicators), (opinions, linked_users) = side_by_side(
             lambda: window.graph(self._measure, self._follows),
             lambda: (window.opinions(self._measure, self._opinion), window.linked_users()),
             window.events,
@@ -175,7 +175,7 @@ class Stream:
             measure=self._measure,
             ids=window.ids,
             graph=graph,
-            evidence=evidence,
+            indicators=indicators,
             opinions=opinions,
             messages=window.messages,
             activity=activity,

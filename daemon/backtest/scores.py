@@ -8,7 +8,7 @@ import numpy as np
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.daemon.results.messages import SeedSet
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.leaderboard import leaders
 from swaywatch.selection.reach.hindsight import LastHop
 from swaywatch.state.snapshot import Snapshot
@@ -47,9 +47,9 @@ class Scorekeeper:
             self._report(self._score([s for s in past if s.end == before.end], before, snapshot))
 
     def _score(self, sets: list[SeedSet], before: Snapshot, after: Snapshot) -> list[Score]:
-        scene, rivals, candidates = Scene.of(before, []), {}, {}
+        selector_input, rivals, candidates = SelectorInput.of(before, []), {}, {}
         for scenario in dict.fromkeys(each.scenario for each in sets):
-            network = scene.network(Scenario(scenario))
+            network = selector_input.network(Scenario(scenario))
             if len(users := leaders(network, self._k)):
                 rivals[scenario] = before.ids.take(users)
                 if self._hindsight:

@@ -17,7 +17,7 @@ from swaywatch.daemon.delivery.published import Published
 from swaywatch.daemon.delivery.publisher import Publisher
 from swaywatch.daemon.delivery.recovery import Recovery, state_folder
 from swaywatch.daemon.delivery.topics import ensure_outputs
-from swaywatch.daemon.engine.checkpointer import Keeper
+from swaywatch.daemon.engine.checkpointer import Checkpointer
 from swaywatch.daemon.engine.engine import Engine
 from swaywatch.daemon.engine.shared_scorer import SharedScorer
 from swaywatch.daemon.engine.status import Status
@@ -96,7 +96,7 @@ class _Daemon:
             live=not settings.until_end,
             scorekeeper=Scorekeeper(settings.k, status.note_scores),
             follows=self._follows,
-            keeper=Keeper(
+            checkpointer=Checkpointer(
                 store, settings.history, status, lambda: recovery.saved(fetcher.positions)
             ),
         )

@@ -18,7 +18,7 @@ _WAIT_AFTER_RESULTS_S = 1.0
 _WAIT_AFTER_EVENTS_S = 30.0
 
 
-class Keeper:
+class Checkpointer:
     def __init__(
         self, store: Store, history: int, status: Status, beside: Callable[[], Mapping[str, Tree]]
     ) -> None:
@@ -28,7 +28,7 @@ class Keeper:
         self._status = status
         self._beside = beside
         self._results: list[Message] = []
-        self._erased: set[str] = set()
+        self._forgotten: set[str] = set()
         self._has_read = False
         self._saved_at_s = time.monotonic()
         self._rest_s = 0.0
@@ -40,11 +40,11 @@ class Keeper:
         self._results += messages
 
     def forget(self, users: set[str]) -> None:
-        self._erased |= users
+        self._forgotten |= users
 
-    def is_due(self, must_erase: bool) -> bool:
+    def is_due(self, must_forget: bool) -> bool:
         waited_s = time.monotonic() - self._saved_at_s
-        if self._results or self._erased or must_erase:
+        if self._results or self._forgotten or must_forget:
             return waited_s >= max(self._rest_s, _WAIT_AFTER_RESULTS_S)
         return self._has_read and waited_s >= max(self._rest_s, _WAIT_AFTER_EVENTS_S)
 
@@ -59,10 +59,10 @@ class Keeper:
         self._write({})
 
     def _write(self, parts: Mapping[str, Tree]) -> None:
-        erased = self._erased
+        forgotten = self._forgotten
 
-        def without_erased(text: str) -> str | None:
-            message = message_from(text).without(erased)
+        def without_forgotten(text: str) -> str | None:
+            message = message_from(text).without(forgotten)
             return message.model_dump_json() if message else None
 
         with self._store.transaction(writing=True):
@@ -73,9 +73,9 @@ class Keeper:
                 for each in self._results
             ]
             self._store.add_results(rows, self._history)
-            if erased:
-                self._store.rewrite_results(erased, without_erased)
-        self._results, self._erased = [], set()
+            if forgotten:
+                self._store.rewrite_results(forgotten, without_forgotten)
+        self._results, self._forgotten = [], set()
         self._store.sweep()
 
 

@@ -12,11 +12,11 @@ from swaywatch.consumers.sources.source import Poll, Source
 from swaywatch.daemon.backtest.scores import Scorekeeper
 from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.config.windows import windowing_for
-from swaywatch.daemon.engine.checkpointer import Keeper, saved_settings
+from swaywatch.daemon.engine.checkpointer import Checkpointer, saved_settings
 from swaywatch.daemon.engine.scheduler import Ready, Scheduler
 from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.results.messages import Message, SeedSet, Shift
-from swaywatch.daemon.shifts.detector import Watch
+from swaywatch.daemon.shifts.detector import ShiftDetector
 from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.store.codec import Tree
 from swaywatch.state.store.store import Store
@@ -50,13 +50,13 @@ class Engine:
         live: bool = False,
         scorekeeper: Scorekeeper | None = None,
         follows: Follows | None = None,
-        keeper: Keeper | None = None,
+        checkpointer: Checkpointer | None = None,
         finds_shifts: bool = True,
     ) -> None:
         self._settings = settings
         self._sink = sink
         self._scorekeeper = scorekeeper
-        self._keeper = keeper
+        self._checkpointer = checkpointer
         self._finds_shifts = finds_shifts
         self._status = status
         self._stop = stop or Event()
@@ -65,22 +65,22 @@ class Engine:
             windowing_for(settings), settings.campaign, *methods, follows, self._forget
         )
         self._scheduler = Scheduler(settings, status, live)
-        self._watch = Watch(settings, status.chronicle)
+        self._detector = ShiftDetector(settings, status.recent)
         status.expect(settings, live)
 
     def close(self) -> None:
         self._scheduler.close()
-        self._watch.close()
+        self._detector.close()
 
     def restore(self, store: Store, with_windows: bool, losses: Losses) -> None:
         self._stream.coverage.expect(losses)
         with store.transaction():
             if forgotten := store.load("forgotten"):
-                self._stream.restore_erasures(forgotten, rebuilding=not with_windows)
+                self._stream.restore_forgets(forgotten, rebuilding=not with_windows)
             if with_windows:
                 self._stream.restore(store.require("stream"))
                 self._scheduler.restore(store.require("models"))
-                self._watch.restore(store.require("usual"))
+                self._detector.restore(store.require("usual"))
 
     def resume(self, published: Iterable[Message]) -> None:
         """Go on from an earlier run's last messages. The windows up to them are only rebuilt."""
@@ -94,8 +94,8 @@ class Engine:
             [each for each in whole if each.key in asked],
             [each for each in messages if isinstance(each, Shift) and each.key in asked],
         )
-        if self._keeper:
-            self._keeper.note_results(messages)
+        if self._checkpointer:
+            self._checkpointer.note_results(messages)
 
     def run(self, source: Source) -> None:
         """Work until the source ends or `stop` is set. A stop lets only quick selectors finish."""
@@ -110,23 +110,23 @@ class Engine:
             self._select(stream.close_due(stopped))
             self._publish(self._scheduler.finished())
             self._status.watermark = stream.watermarks.overall()
-            if self._keeper and self._keeper.is_due(stream.can_erase()):
+            if self._checkpointer and self._checkpointer.is_due(stream.can_forget()):
                 self.save()
         return self.save()
 
     def save(self) -> None:
-        if self._keeper and self._settle():
-            self._keeper.save(self._saved)
+        if self._checkpointer and self._settle():
+            self._checkpointer.save(self._saved)
 
     def _saved(self) -> dict[str, Tree]:
-        if self._stream.can_erase():
-            self._stream.erase_early()
+        if self._stream.can_forget():
+            self._stream.forget_early()
             self._status.show(*self._stream.current())
         return {
-            "forgotten": self._stream.erasures(),
+            "forgotten": self._stream.saved_forgets(),
             "stream": self._stream.saved(),
             "models": self._scheduler.saved(),
-            "usual": self._watch.saved(),
+            "usual": self._detector.saved(),
             "settings": saved_settings(self._settings),
         }
 
@@ -136,8 +136,8 @@ class Engine:
         if not self._stop.is_set():
             self._select(self._stream.close_partial())
             self._settle()
-            if self._keeper:
-                self._keeper.save_results()
+            if self._checkpointer:
+                self._checkpointer.save_results()
 
     def _take_in(self, poll: Poll) -> None:
         stream, now_s = self._stream, time.monotonic()
@@ -149,8 +149,8 @@ class Engine:
             self._status.count_unusable(batch)
             if len(batch.events):
                 self._status.count(stream.accept(origin, batch.events, now_s))
-            if self._keeper:
-                self._keeper.note_events()
+            if self._checkpointer:
+                self._checkpointer.note_events()
         if stream.intake.rows_too_late > too_late:
             self._status.note_too_late()
         if poll.drained is not None:
@@ -168,7 +168,7 @@ class Engine:
                     "memory allows, or shorten --window."
                 )
             if self._finds_shifts:
-                self._watch.observe(snapshot)
+                self._detector.observe(snapshot)
             self._status.show(snapshot)
             self._publish(self._scheduler.select(snapshot, again))
             if self._scorekeeper:
@@ -182,18 +182,18 @@ class Engine:
     def _forget(self, users: set[str]) -> None:
         self._settle()
         self._scheduler.forget(users)
-        self._watch.forget(users)
+        self._detector.forget(users)
         self._status.forget(users)
         self._sink.forget(users)
-        if self._keeper:
-            self._keeper.forget(users)
+        if self._checkpointer:
+            self._checkpointer.forget(users)
 
     def _publish(self, transactions: Iterable[Ready]) -> None:
         for snapshot, sets in transactions:
-            shifts = self._watch.shifts(snapshot, sets) if self._finds_shifts else []
+            shifts = self._detector.shifts(snapshot, sets) if self._finds_shifts else []
             self._sink.publish(sets, shifts)
             self._status.note_published(sets, shifts)
             if self._scorekeeper:
                 self._scorekeeper.note(sets)
-            if self._keeper:
-                self._keeper.note_results([*sets, *shifts])
+            if self._checkpointer:
+                self._checkpointer.note_results([*sets, *shifts])

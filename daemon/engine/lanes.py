@@ -11,7 +11,7 @@ from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.engine.status import Status
 from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.inputs.rehearsal import rehearse
-from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
+from swaywatch.selection.inputs.selector_input import Model, Outcome, SelectorInput
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class Job:
     snapshot: Snapshot
-    scene: Scene
+    selector_input: SelectorInput
     forgotten_since: set[str] = field(default_factory=set)
     retried: bool = False
 
@@ -33,10 +33,10 @@ class Done(NamedTuple):
 
 
 def timed_selection(
-    name: SelectorName, scene: Scene, options: SelectionOptions, model: Model
+    name: SelectorName, selector_input: SelectorInput, options: SelectionOptions, model: Model
 ) -> tuple[Outcome, float]:
     began_s = time.perf_counter()
-    return SELECTORS[name].select(scene, options, model), time.perf_counter() - began_s
+    return SELECTORS[name].select(selector_input, options, model), time.perf_counter() - began_s
 
 
 class Lane:
@@ -99,7 +99,7 @@ class Lane:
     def _start_next(self) -> None:
         if self._waiting and not self._running:
             job, self._waiting = self._waiting, None
-            arguments = self._name, job.scene, self._options, self.model
+            arguments = self._name, job.selector_input, self._options, self.model
             self._running = job, self._worker.submit(timed_selection, *arguments)
 
     def _recover(self, job: Job, error: Exception) -> None:

@@ -16,7 +16,7 @@ from swaywatch.daemon.engine.workers import Worker
 from swaywatch.daemon.results.messages import SeedSet
 from swaywatch.daemon.results.seed_sets import seed_set_of
 from swaywatch.selection.choices import Scenario, SelectorName, key_of
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.store.codec import Tree
@@ -107,7 +107,7 @@ class Scheduler:
         for name in self._quick:
             if due := self._due(snapshot, name):
                 outcome, seconds = timed_selection(
-                    name, Scene.of(snapshot, due), self._settings, {}
+                    name, SelectorInput.of(snapshot, due), self._settings, {}
                 )
                 self._status.durations.labels(name).observe(seconds)
                 yield self._sets(name, Done(snapshot, outcome))
@@ -118,7 +118,7 @@ class Scheduler:
             due = self._due(snapshot, name)
             # A finite run learns from published windows too, to go on as an unbroken one would.
             if due or (SELECTORS[name].learns and not (self._live or again)):
-                lane.offer(Job(snapshot, Scene.of(snapshot, due)))
+                lane.offer(Job(snapshot, SelectorInput.of(snapshot, due)))
 
     def finished(self) -> Iterator[Ready]:
         """Yield what the slow selectors have ready. On finite input, that waits for `drain`."""
@@ -152,7 +152,7 @@ class Scheduler:
 
     def _sets(self, name: SelectorName, done: Done) -> Ready:
         sets = [
-            seed_set_of(done.snapshot, name, scenario, ranking, self._status.chronicle)
+            seed_set_of(done.snapshot, name, scenario, ranking, self._status.recent)
             for scenario, ranking in done.outcome.rankings.items()
         ]
         return Ready(done.snapshot, sets)

@@ -18,7 +18,7 @@ from swaywatch.daemon.backtest.scores import Score
 from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.results.messages import SeedSet, Shift
 from swaywatch.daemon.shifts.alerts import Alerts
-from swaywatch.daemon.shifts.recent_results import Chronicle
+from swaywatch.daemon.shifts.recent_results import RecentResults
 from swaywatch.state.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class Status:
     def __init__(self) -> None:
         self.outcomes: Mapping[str, int] = dict.fromkeys(OUTCOMES, 0)
         self.latest: Mapping[str, SeedSet] = {}
-        self.chronicle = Chronicle()
+        self.recent = RecentResults()
         self.snapshots: Mapping[str, Snapshot] = {}
         """The newest of each campaign."""
         self.settings = Settings()
@@ -130,7 +130,7 @@ class Status:
 
     def recall(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
         """An earlier run may have died before its last shifts were scraped, so they page too."""
-        self.chronicle.note(sets, shifts)
+        self.recent.note(sets, shifts)
         self.alerts.hold(shifts)
         self.latest = {**self.latest, **{seed_set.key: seed_set for seed_set in sets}}
         self.linked.update(each.campaign for each in sets if each.graph.links)
@@ -138,7 +138,7 @@ class Status:
     def forget(self, users: set[str]) -> None:
         self.latest = {key: each.without(users) for key, each in self.latest.items()}
         self.snapshots = {}
-        self.chronicle.forget(users)
+        self.recent.forget(users)
         self.alerts.forget(users)
 
     def note_scores(self, scores: Sequence[Score]) -> None:

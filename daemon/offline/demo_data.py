@@ -65,29 +65,29 @@ def events_of(lines: list[bytes]) -> Events:
 
 
 def _happenings(posts_per_hour: int) -> Iterator[dict[str, str | int]]:
-    chance = random.Random(0)
+    rng = random.Random(0)
 
     def somebody() -> str:
-        return f"user_{chance.randrange(_CROWD):04}"
+        return f"user_{rng.randrange(_CROWD):04}"
 
     for hour in range(_HOURS):
         planted = [
             v for v in (*ADVOCATES, *DETRACTORS, *REPORTERS, LATECOMER) if v.first_hour <= hour
         ]
-        moods = chance.choices((_PRAISE, _COMPLAINTS, _FACTS), (3, 1, 4), k=posts_per_hour)
-        crowd = [Voice(somebody(), texts, chance.randrange(3)) for texts in moods]
+        moods = rng.choices((_PRAISE, _COMPLAINTS, _FACTS), (3, 1, 4), k=posts_per_hour)
+        crowd = [Voice(somebody(), texts, rng.randrange(3)) for texts in moods]
         for number, voice in enumerate([*planted, *crowd][:posts_per_hour]):
-            post, time = f"post_{hour}_{number}", _START_S + 3600 * hour + chance.randrange(1800)
-            text = chance.choice(voice.texts)
+            post, time = f"post_{hour}_{number}", _START_S + 3600 * hour + rng.randrange(1800)
+            text = rng.choice(voice.texts)
             yield {"id": post, "time": time, "kind": "post", "actor": voice.user, "text": text}
             for _ in range(voice.reactions_per_post):
-                kind = chance.choices(("like", "repost", "reply"), (5, 3, 2))[0]
+                kind = rng.choices(("like", "repost", "reply"), (5, 3, 2))[0]
                 reaction: dict[str, str | int] = {
-                    "time": time + chance.randrange(1, 1800),
+                    "time": time + rng.randrange(1, 1800),
                     "kind": kind,
                     "actor": somebody(),
                     "ref": post,
                 }
                 if kind == "reply":
-                    reaction["text"] = chance.choice((*voice.texts, *_FACTS, *_COMPLAINTS[:1]))
+                    reaction["text"] = rng.choice((*voice.texts, *_FACTS, *_COMPLAINTS[:1]))
                 yield reaction

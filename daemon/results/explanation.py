@@ -121,7 +121,7 @@ def _listeners(user: int, links: Ints, snapshot: Snapshot) -> list[Listener]:
     if not len(links):
         return []
     masses, numbers = (
-        masses_of(snapshot.evidence(), snapshot.measure),
+        masses_of(snapshot.indicators(), snapshot.measure),
         snapshot.graph.listeners[links],
     )
     people = zip(snapshot.ids.take(numbers).decode(), snapshot.names_of(numbers), strict=True)

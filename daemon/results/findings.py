@@ -36,7 +36,7 @@ class _Recorder(Printer):
     def __init__(self, status: Status, avoids_lull: bool) -> None:
         super().__init__(status, avoids_lull=avoids_lull)
         self._messages: list[str] = []
-        self._erased: set[str] = set()
+        self._forgotten: set[str] = set()
 
     def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
         super().publish(sets, shifts)
@@ -44,10 +44,12 @@ class _Recorder(Printer):
 
     def forget(self, users: set[str]) -> None:
         super().forget(users)
-        self._erased |= users
+        self._forgotten |= users
 
     def history(self) -> Iterator[SeedSet]:
-        return (SeedSet.model_validate_json(each).without(self._erased) for each in self._messages)
+        return (
+            SeedSet.model_validate_json(each).without(self._forgotten) for each in self._messages
+        )
 
 
 def _from_files(settings: Settings, files: Sequence[str], with_window: bool) -> Findings:
@@ -69,7 +71,7 @@ def _from_store(folder: Path, only: list[str] | None) -> Findings:
     methods = settings.measure, settings.opinion, standing_follows(settings)
     stream = Stream(windowing_for(settings), settings.campaign, *methods)
     stream.restore(parts["stream"])
-    stream.restore_erasures(parts["forgotten"])
+    stream.restore_forgets(parts["forgotten"])
     chosen = settings.model_copy(update={"only": only}).with_only()
     keys, names = chosen.set_keys(), [each.name for each in chosen.campaign]
     latest = [each for each in map(SeedSet.model_validate_json, last) if each.key in keys]

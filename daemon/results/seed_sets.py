@@ -8,7 +8,7 @@ from swaywatch.consumers.base.arrays import Bools
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.results.messages import Change, GraphSize, Opinion, Seed, SeedSet, Span
-from swaywatch.daemon.shifts.recent_results import Chronicle
+from swaywatch.daemon.shifts.recent_results import RecentResults
 from swaywatch.selection.choices import key_of
 from swaywatch.selection.reach.overlap import rank_biased_overlap
 from swaywatch.selection.reach.spread import Ranking
@@ -19,7 +19,7 @@ DECIMALS = 6
 
 
 def seed_set_of(
-    snapshot: Snapshot, selector: str, scenario: str, ranking: Ranking, chronicle: Chronicle
+    snapshot: Snapshot, selector: str, scenario: str, ranking: Ranking, recent: RecentResults
 ) -> SeedSet:
     key, end = key_of(snapshot.campaign, selector, scenario), format_time(snapshot.end)
     seeds = seeds_of(
@@ -30,7 +30,7 @@ def seed_set_of(
         snapshot.names_of(ranking.users),
         snapshot.watched,
     )
-    trail = chronicle.trails.get(key)
+    trail = recent.trails.get(key)
     return SeedSet(
         id=f"{key}/{end}/partial" if snapshot.partial else f"{key}/{end}",
         campaign=snapshot.campaign,

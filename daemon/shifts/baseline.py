@@ -10,7 +10,7 @@ from swaywatch.consumers.base.arrays import Floats, Hashes, Ints, among, locate
 from swaywatch.consumers.base.table import Table
 from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.daemon.shifts import levels
-from swaywatch.daemon.shifts.deviations import Gauge
+from swaywatch.daemon.shifts.deviations import Deviations
 from swaywatch.daemon.shifts.levels import Draw
 from swaywatch.daemon.shifts.recent_results import TOP
 from swaywatch.daemon.shifts.stances import COLUMNS, Voices, news_of
@@ -76,7 +76,7 @@ class _Totals(NamedTuple):
     """For each of the last hops, the largest rise of an account that is no regular, by volume."""
 
 
-class Usual:
+class Baseline:
     def __init__(self, windowing: Windowing) -> None:
         self._fade = 1 - 1 / memory_in_hops(windowing)
         self._fresh_hops = min(max(windowing.panes // 3, 1), _MOST_FRESH_HOPS)
@@ -95,7 +95,7 @@ class Usual:
     def forget(self, users: Hashes) -> None:
         self._habits = self._habits.where(~among(self._habits.key, users))
 
-    def measure(self, snapshot: Snapshot) -> tuple[Gauge, Callable[[], None]]:
+    def measure(self, snapshot: Snapshot) -> tuple[Deviations, Callable[[], None]]:
         """Also return the learning from this window, which can wait until before the next."""
         draw, totals = Draw.of(snapshot, self._fresh_hops), self._totals
         audiences = snapshot.graph.audiences()
@@ -110,8 +110,8 @@ class Usual:
             _FEWEST_PEOPLE, _SHARE_OF_TOP * min(level[levels.highest(level, TOP)], default=0)
         )
         usual = habits.level, totals.unheld, regulars
-        scale = levels.scale_of(level, *usual, draw.chance * noise)
-        rose, fell = levels.moves(level, scale * habits.level, draw.chance * noise)
+        scale = levels.scale_of(level, *usual, draw.dispersion * noise)
+        rose, fell = levels.moves(level, scale * habits.level, draw.dispersion * noise)
         lately = levels.moves(fresh, levels.scale_of(fresh, *usual, noise) * habits.level, noise)
         matters = (level >= floor) & (audience >= _FEWEST_PEOPLE)
         voices, is_new = Voices(habits.said, habits.run, habits.run_hops), habits.level == 0
@@ -120,11 +120,11 @@ class Usual:
             voices = voices.after(
                 news_of(snapshot, number, is_new), is_new, self._fade, totals.hops
             )
-        gauge = Gauge(
+        deviations = Deviations(
             draw.is_lively,
             habits.key,
             level,
-            draw.chance * noise,
+            draw.dispersion * noise,
             rose=(rose | lately[0]) & matters,
             fell=(fell | lately[1]) & (scale * habits.level >= floor),
             matters=matters,
@@ -137,10 +137,12 @@ class Usual:
         def learn() -> None:
             if learns:
                 self._end = snapshot.end
-                restless = self._with_unrest(habits, gauge, fresh, regulars, snapshot.warming_up)
-                self._learn(restless, gauge, scale, snapshot.warming_up)
+                restless = self._with_unrest(
+                    habits, deviations, fresh, regulars, snapshot.warming_up
+                )
+                self._learn(restless, deviations, scale, snapshot.warming_up)
 
-        return gauge, learn
+        return deviations, learn
 
     def _with_newcomers(self, snapshot: Snapshot, audiences: Ints) -> tuple[_Habits, Ints]:
         """Return the habits with a row for each influencer, and the rows' numbers in the window."""
@@ -169,7 +171,12 @@ class Usual:
         return noise * (1 + 2 / jumps)  # A short past is less sure of itself.
 
     def _with_unrest(
-        self, habits: _Habits, gauge: Gauge, fresh: Floats, regulars: Ints, warming_up: bool
+        self,
+        habits: _Habits,
+        deviations: Deviations,
+        fresh: Floats,
+        regulars: Ints,
+        warming_up: bool,
     ) -> _Habits:
         """Learn from the jump since the hops before the fresh ones. A step makes only one."""
         totals, pending = self._totals, habits.pending_unrest
@@ -182,7 +189,7 @@ class Usual:
             upstart = max(largest - _CHANCE_JUMP, 0) / fresh.sum()
             totals = totals._replace(upstarts=[*totals.upstarts, float(upstart)][-_UPSTART_HOPS:])
         # While an account is away from its usual level, it is open whether that is a burst.
-        moved = gauge.rose | gauge.fell
+        moved = deviations.rose | deviations.fell
         released = pending * (1.0 if warming_up else _RELEASE_PER_HOP * ~moved)
         self._totals = totals._replace(
             jumps=self._fade * totals.jumps + counts, seen=totals.seen + 1
@@ -195,17 +202,23 @@ class Usual:
             moved_hops=(habits.moved_hops + 1) * moved,
         )
 
-    def _learn(self, habits: _Habits, gauge: Gauge, scale: float, warming_up: bool) -> None:
+    def _learn(
+        self, habits: _Habits, deviations: Deviations, scale: float, warming_up: bool
+    ) -> None:
         """A move or a turn that lasts becomes the usual at once, and is no sign of unrest."""
-        fade, totals, voices = self._fade, self._totals, gauge.voices
+        fade, totals, voices = self._fade, self._totals, deviations.voices
         hops, lasts = fade * totals.hops + 1, (habits.moved_hops > self._lasting_hops) & (scale > 0)
-        level = fade * np.where(lasts, gauge.level / (scale or 1), habits.level) + gauge.level
+        level = (
+            fade * np.where(lasts, deviations.level / (scale or 1), habits.level) + deviations.level
+        )
         # A window that is still filling up shows no usual audience either.
         audience = np.where(
-            lasts | warming_up, hops * gauge.audience, fade * habits.audience + gauge.audience
+            lasts | warming_up,
+            hops * deviations.audience,
+            fade * habits.audience + deviations.audience,
         )
-        voices = voices.settled(gauge.turned & (voices.run_hops > self._lasting_hops))
-        stays = (gauge.audience > 1) | (audience > hops / 2)
+        voices = voices.settled(deviations.turned & (voices.run_hops > self._lasting_hops))
+        stays = (deviations.audience > 1) | (audience > hops / 2)
         self._totals = totals._replace(hops=hops, unheld=fade * totals.unheld + level[~stays].sum())
         self._habits = replace(
             habits,

@@ -8,9 +8,9 @@ from swaywatch.consumers.base.strings import Strings
 from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.config.windows import windowing_for
 from swaywatch.daemon.results.messages import SeedSet, Shift, ShiftType
-from swaywatch.daemon.shifts.baseline import Usual, memory_in_hops, patience_in_hops
-from swaywatch.daemon.shifts.deviations import Gauge
-from swaywatch.daemon.shifts.recent_results import TOP, Chronicle, Standing
+from swaywatch.daemon.shifts.baseline import Baseline, memory_in_hops, patience_in_hops
+from swaywatch.daemon.shifts.deviations import Deviations
+from swaywatch.daemon.shifts.recent_results import TOP, RecentResults, Standing
 from swaywatch.daemon.shifts.rules import Case, Finding
 from swaywatch.daemon.shifts.wording import STANCES, shift_of
 from swaywatch.selection.choices import Scenario
@@ -20,13 +20,13 @@ from swaywatch.state.store.codec import Tree
 _SIDES: dict[str, int] = {Scenario.ANY: 0, Scenario.NEGATIVE: -1}
 
 
-class Watch:
-    def __init__(self, settings: Settings, chronicle: Chronicle) -> None:
+class ShiftDetector:
+    def __init__(self, settings: Settings, recent: RecentResults) -> None:
         self._windowing = windowing_for(settings)
         self._selector = settings.selectors[0]
-        self._chronicle = chronicle
-        self._usual = {each.name: Usual(self._windowing) for each in settings.campaign}
-        self._gauges: WeakKeyDictionary[Snapshot, Future[Gauge]] = WeakKeyDictionary()
+        self._recent = recent
+        self._baselines = {each.name: Baseline(self._windowing) for each in settings.campaign}
+        self._deviations: WeakKeyDictionary[Snapshot, Future[Deviations]] = WeakKeyDictionary()
         self._learning: Future[None] | None = None
         # Measures a window while CELF selects. All work on the usual levels goes through it.
         self._thread = ThreadPoolExecutor(1, "watch")
@@ -35,50 +35,50 @@ class Watch:
         self._thread.shutdown()
 
     def saved(self) -> Tree:
-        saves = [self._thread.submit(usual.saved) for usual in self._usual.values()]
+        saves = [self._thread.submit(baseline.saved) for baseline in self._baselines.values()]
         return {"campaigns": [each.result() for each in saves]}
 
     def restore(self, saved: Tree) -> None:
-        for usual, own in zip(self._usual.values(), saved["campaigns"], strict=True):
-            usual.restore(own)
+        for baseline, own in zip(self._baselines.values(), saved["campaigns"], strict=True):
+            baseline.restore(own)
 
     def forget(self, users: Set[str]) -> None:
-        for usual in self._usual.values():
-            self._thread.submit(usual.forget, Strings.encoded(users).hashes()).result()
+        for baseline in self._baselines.values():
+            self._thread.submit(baseline.forget, Strings.encoded(users).hashes()).result()
 
     def observe(self, snapshot: Snapshot) -> None:
         """See each window, also those that an earlier run has published."""
         if self._learning:  # No window piles up behind another, and no failure goes unseen.
             self._learning.result()
-        measuring = self._thread.submit(self._usual[snapshot.campaign].measure, snapshot)
-        # The learning holds the snapshot, so only the gauge may be kept under that weak key.
-        self._gauges[snapshot] = self._thread.submit(lambda: measuring.result()[0])
+        measuring = self._thread.submit(self._baselines[snapshot.campaign].measure, snapshot)
+        # The learning holds the snapshot, so only the deviations may go under that weak key.
+        self._deviations[snapshot] = self._thread.submit(lambda: measuring.result()[0])
         self._learning = self._thread.submit(lambda: measuring.result()[1]())
 
     def shifts(self, snapshot: Snapshot, sets: Sequence[SeedSet]) -> list[Shift]:
-        """Judge one selector's sets, before the chronicle has them."""
+        """Judge one selector's sets, before they are among the recent results."""
         if snapshot.warming_up or sets[0].selector != self._selector:
             return []
-        gauge, hops = self._gauges[snapshot].result(), patience_in_hops(self._windowing)
+        deviations, hops = self._deviations[snapshot].result(), patience_in_hops(self._windowing)
         since = snapshot.end - hops * self._windowing.hop
         standings = [Standing.of(each) for each in sets]
-        trails = [self._chronicle.trails.get(each.key, ()) for each in sets]
+        trails = [self._recent.trails.get(each.key, ()) for each in sets]
         lately = [each for trail in trails for each in trail[-hops:] if each.end >= since]
         users = list({user for each in (*standings, *lately) for user in each.places})
-        accounts = gauge.accounts(users)
+        accounts = deviations.accounts(users)
 
         shifts: dict[str, Shift] = {}
         for seed_set, now, trail in zip(sets, standings, trails, strict=True):
-            raised = self._chronicle.shifts.get(seed_set.key, ())
+            raised = self._recent.shifts.get(seed_set.key, ())
             side = _SIDES.get(seed_set.scenario, 1)
             case = Case(self._windowing, side, now, trail, raised, accounts)
             findings = [
-                *(case.findings() if gauge.is_lively else ()),
+                *(case.findings() if deviations.is_lively else ()),
                 *_of_watched(seed_set, trail),
             ]
             for finding in findings:
                 if not self._repeats_flip(finding, seed_set, list(shifts.values())):
-                    shift = _worded(finding, seed_set, case, gauge)
+                    shift = _worded(finding, seed_set, case, deviations)
                     # The partial window of a finite run may have raised it already.
                     if all(each.id != shift.id for each in raised):
                         shifts[shift.id] = shift
@@ -89,7 +89,7 @@ class Watch:
         if finding.type is not ShiftType.OPINION_FLIPPED:
             return False
         since = seed_set.end - memory_in_hops(self._windowing) * self._windowing.hop
-        for each in (*new, *self._chronicle.newest_shifts()):
+        for each in (*new, *self._recent.newest_shifts()):
             if (each.type, each.user, each.campaign) == (*finding[:2], seed_set.campaign):
                 return each.stance == STANCES[finding.side] and each.end > since
         return False
@@ -105,7 +105,7 @@ def _of_watched(seed_set: SeedSet, trail: Sequence[Standing]) -> Iterator[Findin
                 yield Finding(ShiftType.LEFT, user)
 
 
-def _worded(finding: Finding, seed_set: SeedSet, case: Case, gauge: Gauge) -> Shift:
+def _worded(finding: Finding, seed_set: SeedSet, case: Case, deviations: Deviations) -> Shift:
     if (user := finding.user) is None:
         return shift_of(finding, seed_set)
     seed = next((seed for seed in seed_set.seeds if seed.user == user), None)
@@ -116,7 +116,7 @@ def _worded(finding: Finding, seed_set: SeedSet, case: Case, gauge: Gauge) -> Sh
         name=known.name,
         rank=seed.rank if seed else None,
         previous_rank=_previous_rank(finding, user, case.trail),
-        account=gauge.accounts([user])[user],
+        account=deviations.accounts([user])[user],
         watched=bool(known.watched),
     )
 

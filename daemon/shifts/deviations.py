@@ -25,7 +25,7 @@ class Account(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Gauge:
+class Deviations:
     """One window against the habits from before it, by their rows."""
 
     is_lively: bool

@@ -23,7 +23,7 @@ class Draw(NamedTuple):
     """Acts fade as they do for influence, so this goes with the ranking."""
     fresh: Floats
     """Of the last few hops alone, so this shows a change sooner."""
-    chance: float
+    dispersion: float
     """The variance of a level, per unit of it, if listeners came one by one."""
     is_lively: bool
     """Whether anyone acted in the last hop."""

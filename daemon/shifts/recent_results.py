@@ -52,7 +52,7 @@ class Standing(NamedTuple):
         return self._replace(places=places, seeds=tuple(u for u in self.seeds if u not in users))
 
 
-class Chronicle:
+class RecentResults:
     """Mappings are replaced, never changed, so readers need no lock. Oldest come first."""
 
     def __init__(self) -> None:

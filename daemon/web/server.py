@@ -80,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
             case "/api/seeds":
                 self._send_json(list(status.latest.values()))
             case "/api/shifts":
-                self._send_json(status.chronicle.newest_shifts())
+                self._send_json(status.recent.newest_shifts())
             case "/api/view":
                 self._send_json(view_of(status, asked.get("key", "")))
             case "/api/explain":

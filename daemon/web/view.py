@@ -21,7 +21,7 @@ def view_of(status: Status, wanted: str) -> dict[str, Any]:
     key = wanted if wanted in keys else keys[0]
     campaign, seed_set = key.partition("/")[0], status.latest.get(key)
     snapshot = status.snapshots.get(campaign)
-    shifts = [each for each in status.chronicle.newest_shifts() if each.campaign == campaign]
+    shifts = [each for each in status.recent.newest_shifts() if each.campaign == campaign]
     return {
         "keys": keys,
         "key": key,
@@ -32,7 +32,7 @@ def view_of(status: Status, wanted: str) -> dict[str, Any]:
                 "end": format_time(each.end),
                 "ranks": [(user, each.places[user].rank) for user in each.top()],
             }
-            for each in status.chronicle.trails.get(key, ())
+            for each in status.recent.trails.get(key, ())
         ],
         "shifts": shifts[:_SHIFTS],
         "audiences": _audiences(seed_set, snapshot) if seed_set and snapshot else None,

@@ -17,11 +17,11 @@ from swaywatch.consumers.base.arrays import (
 )
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.selection.choices import Scenario
+from swaywatch.selection.forecast.features import HABIT_HALF_LIVES, PAIR_PRIOR, USER_PRIOR, Features
 from swaywatch.selection.forecast.regression import Regression
-from swaywatch.selection.forecast.signs import HABIT_HALF_LIVES, PAIR_PRIOR, USER_PRIOR, Signs
 from swaywatch.selection.inputs import models
-from swaywatch.selection.inputs.history import History, Sequel, sequel_of
-from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
+from swaywatch.selection.inputs.history import History, NextHop, next_hop_of
+from swaywatch.selection.inputs.selector_input import Model, Outcome, SelectorInput
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.reach.audiences import cover
 from swaywatch.selection.reach.spread import NOBODY, rank_in_order
@@ -51,54 +51,54 @@ class _Forecast:
     seeds: Ints
 
 
-def forecast(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
-    activity = scene.activity
+def forecast(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
+    activity = given.activity
     if activity is None:
         raise UsageError("forecast needs events over time, which a graph lacks: try `replay`.")
-    keys, last = scene.ids.hashes(), models.part(model, "last", _Forecast)
+    keys, last = given.ids.hashes(), models.part(model, "last", _Forecast)
     skill = _skill_in(model)
     with threadpool_limits(1):
-        if last and skill and (sequel := sequel_of(last.key, int(last.end), keys, activity)):
-            skill = _learn(skill, last, sequel)
-        if not scene.graph.links:
+        if last and skill and (next_hop := next_hop_of(last.key, int(last.end), keys, activity)):
+            skill = _learn(skill, last, next_hop)
+        if not given.graph.links:
             kept = models.pack(**skill._asdict()) if skill else {}
-            return Outcome(dict.fromkeys(scene.scenarios, NOBODY), kept)
+            return Outcome(dict.fromkeys(given.scenarios, NOBODY), kept)
 
-        signs = Signs.of(History.of(keys, activity))
+        features = Features.of(History.of(keys, activity))
         habits, hops_since = np.zeros((len(HABIT_HALF_LIVES), len(keys))), np.inf
         if last:
             rows, stayed = positions_in(last.key, keys)
             habits[:, stayed] = last.habits[:, rows[stayed]]
             hops_since = (activity.end - int(last.end)) / activity.hop
-        habits = signs.habits(habits, hops_since)
-        users = np.flatnonzero(scene.graph.audiences())
-        user_signs = signs.of_users(users, habits)
-        skill = skill or _untaught(user_signs, signs.of_pairs(signs.tallies.link[:1]))
+        habits = features.habits(habits, hops_since)
+        users = np.flatnonzero(given.graph.audiences())
+        user_signs = features.of_users(users, habits)
+        skill = skill or _untaught(user_signs, features.of_pairs(features.tallies.link[:1]))
         rates = np.zeros(len(keys))
         rates[users] = skill.audience.rates(user_signs)
 
         rankings = {}
-        for each in dict.fromkeys([Scenario.ANY, *scene.scenarios]):
-            network = scene.network(each)
+        for each in dict.fromkeys([Scenario.ANY, *given.scenarios]):
+            network = given.network(each)
             choice = _choose(
-                signs, rates, network.mean_relevance(scene.graph), skill.pair, options.k
+                features, rates, network.mean_relevance(given.graph), skill.pair, options.k
             )
             rankings[each] = rank_in_order(network, choice[-1])
             if each is Scenario.ANY:
                 made = _Forecast(np.array(activity.end), keys, habits, users, user_signs, *choice)
-    asked = {each: rankings[each] for each in scene.scenarios}
+    asked = {each: rankings[each] for each in given.scenarios}
     return Outcome(asked, models.pack(last=made, **skill._asdict()))
 
 
 def _choose(
-    signs: Signs, rates: Floats, relevance: Floats, regression: Regression, k: int
+    features: Features, rates: Floats, relevance: Floats, regression: Regression, k: int
 ) -> tuple[Ints, Vectors, Ints]:
     """Return the pairs that were weighed, their features, and the seeds."""
     shortlist = np.argsort(-rates * relevance, kind="stable")[: _SHORTLIST * min(k, len(rates))]
     boost = np.zeros(len(rates))
     boost[shortlist] = relevance[shortlist]
-    links = signs.pairs_of(np.flatnonzero(boost))
-    pair_signs = signs.of_pairs(links)
+    links = features.pairs_of(np.flatnonzero(boost))
+    pair_signs = features.of_pairs(links)
     chances = np.minimum(regression.rates(pair_signs), 1)
     # The first regression says how many will come, and the second only which of them are known.
     known = sums_by(pairs.firsts(links), chances, len(rates))
@@ -107,18 +107,18 @@ def _choose(
     return links, pair_signs, cover(likely, np.maximum(rates - known, 0), boost, k)
 
 
-def _learn(skill: _Skill, last: _Forecast, sequel: Sequel) -> _Skill:
+def _learn(skill: _Skill, last: _Forecast, next_hop: NextHop) -> _Skill:
     """Where the cover could not foresee an overlap, a person is split among the seeds they chose.
 
     So the first regression learns to favour users who draw people that other seeds do not.
     """
-    places, foreseen = locate(last.links, sequel.links())
+    places, foreseen = locate(last.links, next_hop.links())
     linked = np.zeros(len(last.links))
     linked[places[foreseen]] = 1
-    on_seed = np.isin(sequel.influencer, last.seeds)
-    other_seeds = np.bincount(sequel.person, on_seed)[sequel.person] - on_seed
+    on_seed = np.isin(next_hop.influencer, last.seeds)
+    other_seeds = np.bincount(next_hop.person, on_seed)[next_hop.person] - on_seed
     credit = np.where(foreseen, 1, 1 / (1 + other_seeds))
-    audiences = sums_by(sequel.influencer, credit, len(last.key))[last.users]
+    audiences = sums_by(next_hop.influencer, credit, len(last.key))[last.users]
     return _Skill(
         skill.audience.after(last.user_signs, audiences), skill.pair.after(last.pair_signs, linked)
     )
@@ -130,8 +130,8 @@ def _skill_in(model: Model) -> _Skill | None:
 
 
 def _untaught(user_signs: Vectors, pair_signs: Vectors) -> _Skill:
-    def start(features: Vectors, prior: dict[int, float], level: float) -> Regression:
-        weights = np.array([prior.get(column, 0.0) for column in range(features.shape[1])])
+    def start(rows: Vectors, prior: dict[int, float], level: float) -> Regression:
+        weights = np.array([prior.get(column, 0.0) for column in range(rows.shape[1])])
         return Regression.starting_from(weights, level)
 
     return _Skill(start(user_signs, USER_PRIOR, 0.0), start(pair_signs, PAIR_PRIOR, -3.0))

@@ -90,7 +90,7 @@ class Tallies(NamedTuple):
         )
 
 
-class Sequel(NamedTuple):
+class NextHop(NamedTuple):
     """The distinct acts on a window's users in the hop after it, by that window's numbers."""
 
     influencer: Ints
@@ -104,7 +104,7 @@ class Sequel(NamedTuple):
         return pairs.pair(self.influencer, self.listener)
 
 
-def sequel_of(keys: Hashes, end: int, later_keys: Hashes, later: Activity) -> Sequel | None:
+def next_hop_of(keys: Hashes, end: int, later_keys: Hashes, later: Activity) -> NextHop | None:
     """Return None unless the later window holds the whole hop from `end`."""
     if not later.start <= end <= later.end - later.hop * (1 + later.partial):
         return None
@@ -113,7 +113,7 @@ def sequel_of(keys: Hashes, end: int, later_keys: Hashes, later: Activity) -> Se
     links = later.links_in_hop(end)
     links = links[known[pairs.firsts(links)]]
     people = pairs.seconds(links)
-    return Sequel(numbers[pairs.firsts(links)], numbers[people], people)
+    return NextHop(numbers[pairs.firsts(links)], numbers[people], people)
 
 
 def decayed(ages: Floats) -> Floats:

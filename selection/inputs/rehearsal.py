@@ -22,10 +22,10 @@ def rehearse(name: SelectorName, options: SelectionOptions) -> None:
     """Select on two windows of one link each."""
     u, v = np.array([0]), np.array([1])
     static = StaticGraph.of(Links(Strings.of([b"u", b"v"]), u, v, None, undirected=False))
-    scene = scene_of(static, options)
+    given = scene_of(static, options)
     model: Model = {}
     for start in (0, 1):
         act = Actions(pairs.pair(u, v), np.zeros(1, np.uint8), u + start, np.zeros(1, np.uint64))
         activity = Activity(start, start + 1, 1, False, act, Remarks.empty())
         rough = options.model_copy(update={"epsilon": 0.5})
-        model = SELECTORS[name].select(replace(scene, activity=activity), rough, model).model
+        model = SELECTORS[name].select(replace(given, activity=activity), rough, model).model

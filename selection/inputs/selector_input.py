@@ -21,7 +21,7 @@ Model = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class SelectorInput:
     ids: Strings
     graph: Graph
     opinions: Opinions

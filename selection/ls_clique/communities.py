@@ -19,15 +19,15 @@ _SAMPLE = 5000
 _USERS_PER_CLUSTER = 10  # The test cannot pass with many fewer.
 
 
-def communities_of(profiles: Vectors, clusters: int, chance: Generator) -> Ints:
+def communities_of(profiles: Vectors, clusters: int, rng: Generator) -> Ints:
     """Return each user's community. They are numbered from 1, the largest first."""
-    sample = profiles[np.sort(chance.permutation(len(profiles))[:_SAMPLE])]
+    sample = profiles[np.sort(rng.permutation(len(profiles))[:_SAMPLE])]
     count = min(clusters, len(sample) // _USERS_PER_CLUSTER)
     start: str | Vectors = "k-means++"
     while count > 1:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             means = KMeans(
-                count, init=start, n_init=1, max_iter=20, random_state=chance.integers(2**31)
+                count, init=start, n_init=1, max_iter=20, random_state=rng.integers(2**31)
             )
             means.fit(sample)
         start = _merge_failures(sample, means.labels_, means.cluster_centers_)

@@ -33,11 +33,11 @@ class Lstm:
     slope: float | None
     """β of eq. 19, below zero. None is a plain tanh."""
 
-    def start(self, chance: Generator) -> Vectors:
+    def start(self, rng: Generator) -> Vectors:
         """Return all the weights as one vector."""
         width = self.features + self.hidden + 1
         count = 4 * self.hidden * width + self.hidden + 1
-        weights = chance.normal(0, width**-0.5, count).astype(np.float32)
+        weights = rng.normal(0, width**-0.5, count).astype(np.float32)
         gates, _ = self._split(weights)
         gates[: self.hidden, -1] = 1  # Forget little at first.
         return weights

@@ -22,7 +22,7 @@ from swaywatch.consumers.base.arrays import (
     sums_by,
 )
 from swaywatch.consumers.base.table import Table
-from swaywatch.selection.inputs.history import IN_A_HOP, History, Sequel, Tallies, decayed
+from swaywatch.selection.inputs.history import IN_A_HOP, History, NextHop, Tallies, decayed
 from swaywatch.selection.ls_clique.features import NAMES, Circles, Moment
 from swaywatch.selection.ls_clique.lstm import Lstm, Training
 from swaywatch.selection.options import LsCliqueOptions
@@ -48,9 +48,7 @@ _PROOF = 3.0  # In standard deviations.
 class Outlook:
     """The candidate pairs of one window, with its last few snapshots."""
 
-    def __init__(
-        self, history: History, circles: Circles, snapshots: int, chance: Generator
-    ) -> None:
+    def __init__(self, history: History, circles: Circles, snapshots: int, rng: Generator) -> None:
         self._circles = circles
         self._moments = []
         for hops in reversed(range(snapshots)):
@@ -58,7 +56,7 @@ class Outlook:
             self.tallies = Tallies.of(then)  # Those of the newest snapshot stay.
             self._moments.append(Moment(then, self.tallies))
         self.users = history.users
-        self.links, self.group = _candidates(self._moments[-1], self.tallies, chance)
+        self.links, self.group = _candidates(self._moments[-1], self.tallies, rng)
 
     def newcomers(self) -> Floats:
         """Count each user's listeners, halving each with every hop since their first act."""
@@ -77,17 +75,17 @@ class Outlook:
                 np.stack(moment.describe(part, met.take(rows), circles), out=step)
             yield inputs
 
-    def linked_in(self, sequel: Sequel) -> Bools:
-        return locate(np.sort(sequel.links()), self.links)[1]
+    def linked_in(self, next_hop: NextHop) -> Bools:
+        return locate(np.sort(next_hop.links()), self.links)[1]
 
-    def lesson(self, linked: Bools, chance: Generator) -> Lesson:
+    def lesson(self, linked: Bools, rng: Generator) -> Lesson:
         """Keep the pairs that were linked and a sample of the rest, for each group apart."""
         shift, rows = np.zeros(len(self.links), np.float32), []
         for group in (self.group == each for each in GROUPS):
             yes, no = np.flatnonzero(group & linked), np.flatnonzero(group & ~linked)
             positives = min(len(yes), _MOST_POSITIVES)
             negatives = min(len(no), max(_NEGATIVES_PER_POSITIVE * positives, _FEWEST_NEGATIVES))
-            rows += [chance.choice(yes, positives, False), chance.choice(no, negatives, False)]
+            rows += [rng.choice(yes, positives, False), rng.choice(no, negatives, False)]
             shift[group] = _log_odds(positives, negatives)
         kept = np.sort(np.concatenate(rows))
         inputs = np.concatenate([part.transpose(2, 0, 1) for part in self.inputs(self.links[kept])])
@@ -129,11 +127,11 @@ class Predictor(NamedTuple):
     """A sample of recent lessons, which are gone over again with each new one."""
 
     @classmethod
-    def untaught(cls, options: LsCliqueOptions, chance: Generator) -> Predictor:
+    def untaught(cls, options: LsCliqueOptions, rng: Generator) -> Predictor:
         none = np.empty(0, np.float32)
         examples = Lesson(none.reshape(0, options.snapshots, len(NAMES)), none, none)
         return cls(
-            Training.of(_network(options).start(chance)),
+            Training.of(_network(options).start(rng)),
             Record(*map(np.zeros, (1, len(GROUPS), len(GROUPS), 1, 1))),
             examples,
         )
@@ -145,35 +143,35 @@ class Predictor(NamedTuple):
         return self.record.caught.item() > _PROOF * math.sqrt(self.record.linked.sum() / 12)
 
     def taught(
-        self, outlook: Outlook, sequel: Sequel, options: LsCliqueOptions, chance: Generator
+        self, outlook: Outlook, next_hop: NextHop, options: LsCliqueOptions, rng: Generator
     ) -> Predictor:
-        linked, newcomers = outlook.linked_in(sequel), outlook.newcomers()
-        lesson = outlook.lesson(linked, chance) if linked.any() else None
+        linked, newcomers = outlook.linked_in(next_hop), outlook.newcomers()
+        lesson = outlook.lesson(linked, rng) if linked.any() else None
         news = Record(
             np.array([self._caught(lesson, options) if lesson and self.training.steps else 0]),
             sums_by(outlook.group, linked, len(GROUPS)),
             sums_by(outlook.group, ~linked, len(GROUPS)),
-            np.array([np.count_nonzero(newcomers[sequel.influencer]) - linked.sum()]),
+            np.array([np.count_nonzero(newcomers[next_hop.influencer]) - linked.sum()]),
             np.array([newcomers.sum()]),
         )
         sums = zip(astuple(self.record), astuple(news), strict=True)
         informed = self._replace(record=Record(*(_MEMORY * old + new for old, new in sums)))
         # A hop without a link would only push the links out of the examples.
-        return informed._trained(lesson, options, chance) if lesson else informed
+        return informed._trained(lesson, options, rng) if lesson else informed
 
     def _caught(self, lesson: Lesson, options: LsCliqueOptions) -> float:
         logits = _network(options).logits(self.training.weights, lesson.batch()[0])
         return float(((rankdata(logits) - 0.5) / len(lesson) - 0.5) @ lesson.linked)
 
-    def _trained(self, lesson: Lesson, options: LsCliqueOptions, chance: Generator) -> Predictor:
+    def _trained(self, lesson: Lesson, options: LsCliqueOptions, rng: Generator) -> Predictor:
         network, training = _network(options), self.training
-        revised = chance.permutation(len(self.examples))[: max(len(lesson), _FEWEST_REVISED)]
+        revised = rng.permutation(len(self.examples))[: max(len(lesson), _FEWEST_REVISED)]
         course = Lesson.concat([lesson, self.examples.take(revised)])
-        for rows in np.array_split(chance.permutation(len(course)), 1 + len(course) // _BATCH):
+        for rows in np.array_split(rng.permutation(len(course)), 1 + len(course) // _BATCH):
             gradient = network.gradient(training.weights, *course.take(rows).batch())
             training = training.after(gradient, options.learning_rate)
         examples = Lesson.concat([self.examples, lesson])
-        examples = examples.take(chance.permutation(len(examples))[:_KEPT])
+        examples = examples.take(rng.permutation(len(examples))[:_KEPT])
         return self._replace(training=training, examples=examples)
 
     def chances(self, outlook: Outlook, options: LsCliqueOptions) -> Floats:
@@ -202,7 +200,7 @@ def _log_odds(yes: Floats | int, no: Floats | int) -> Floats:
     return log_odds
 
 
-def _candidates(moment: Moment, tallies: Tallies, chance: Generator) -> tuple[Ints, Ints]:
+def _candidates(moment: Moment, tallies: Tallies, rng: Generator) -> tuple[Ints, Ints]:
     """Return, with their groups, the links, their reverses and some pairs two ties apart.
 
     The sample starts from recent listeners. Only those with an audience stand as influencers.
@@ -210,10 +208,10 @@ def _candidates(moment: Moment, tallies: Tallies, chance: Generator) -> tuple[In
     links, degrees = tallies.link, np.diff(moment.offsets)
     draws = min(_TWO_HOP_DRAWS_PER_LINK * len(links), _MOST_TWO_HOP_DRAWS)
     recency = 1 / (1 + tallies.newest)
-    listeners = np.repeat(pairs.seconds(links), chance.multinomial(draws, recency / recency.sum()))
+    listeners = np.repeat(pairs.seconds(links), rng.multinomial(draws, recency / recency.sum()))
     reached = listeners
     for _ in range(2):
-        reached = moment.others[moment.offsets[reached] + chance.integers(degrees[reached])]
+        reached = moment.others[moment.offsets[reached] + rng.integers(degrees[reached])]
     two_hops = pairs.pair(reached.astype(np.int64), listeners)[reached != listeners]
     heard = np.diff(pairs.row_offsets(links, len(degrees))) > 0
     # A pair that is in several groups counts in the first.

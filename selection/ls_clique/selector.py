@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from swaywatch.consumers.base.arrays import Floats, Hashes, Ints
 from swaywatch.selection.inputs import models
-from swaywatch.selection.inputs.history import History, sequel_of
-from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
+from swaywatch.selection.inputs.history import History, next_hop_of
+from swaywatch.selection.inputs.selector_input import Model, Outcome, SelectorInput
 from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.ls_clique.cliques import largest_cliques
 from swaywatch.selection.ls_clique.communities import communities_of
@@ -36,31 +36,31 @@ class _Closing:
     end: Ints
 
 
-def ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
+def ls_clique(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
     with threadpool_limits(1):  # More threads would add up in any order.
-        return _ls_clique(scene, options, model)
+        return _ls_clique(given, options, model)
 
 
-def _ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
-    settings, activity, keys = options.ls_clique, scene.activity, scene.ids.hashes()
-    graph, strangers = scene.graph, np.zeros(scene.graph.users)
-    circles = circles_of(scene, keys, settings, np.random.default_rng(options.random_seed))
+def _ls_clique(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
+    settings, activity, keys = options.ls_clique, given.activity, given.ids.hashes()
+    graph, strangers = given.graph, np.zeros(given.graph.users)
+    circles = circles_of(given, keys, settings, np.random.default_rng(options.random_seed))
     if activity:
-        chance = np.random.default_rng([options.random_seed, activity.end])
-        predictor = _learn(model, keys, activity, settings, chance)
+        rng = np.random.default_rng([options.random_seed, activity.end])
+        predictor = _learn(model, keys, activity, settings, rng)
         model = models.pack(**predictor._asdict())
         if graph.links:
             history, closing = History.of(keys, activity), _Closing(np.array(activity.end))
             model = {**model, **models.pack(history=history, circles=circles, closing=closing)}
             if predictor.has_learned:
-                outlook = Outlook(history, circles, settings.snapshots, chance)
+                outlook = Outlook(history, circles, settings.snapshots, rng)
                 graph = predicted_graph(outlook, predictor.chances(outlook, settings))
                 strangers = predictor.unforeseen(outlook)
 
     boost, rankings = 1 + clique_scores(graph), {}
-    for each in scene.scenarios:
-        observed, ahead = scene.network(each), replace(scene, graph=graph).network(each)
-        relevance = observed.mean_relevance(scene.graph)
+    for each in given.scenarios:
+        observed, ahead = given.network(each), replace(given, graph=graph).network(each)
+        relevance = observed.mean_relevance(given.graph)
         # On a static graph the aim is spread, in which seeds count. An audience leaves them out.
         seeds = cover(
             ahead.graph, strangers * relevance, boost * (relevance > 0), options.k, not activity
@@ -71,17 +71,17 @@ def _ls_clique(scene: Scene, options: SelectionOptions, model: Model) -> Outcome
 
 
 def _learn(
-    model: Model, keys: Hashes, activity: Activity, settings: LsCliqueOptions, chance: Generator
+    model: Model, keys: Hashes, activity: Activity, settings: LsCliqueOptions, rng: Generator
 ) -> Predictor:
     """Teach the predictor what followed the window that the model holds."""
-    predictor = predictor_in(model) or Predictor.untaught(settings, chance)
+    predictor = predictor_in(model) or Predictor.untaught(settings, rng)
     history = models.part(model, "history", History)
     circles = models.part(model, "circles", Circles)
-    sequel = history and sequel_of(history.key, int(model["closing.end"]), keys, activity)
-    if not (history and circles and sequel):
+    next_hop = history and next_hop_of(history.key, int(model["closing.end"]), keys, activity)
+    if not (history and circles and next_hop):
         return predictor
-    outlook = Outlook(history, circles, settings.snapshots, chance)
-    return predictor.taught(outlook, sequel, settings, chance)
+    outlook = Outlook(history, circles, settings.snapshots, rng)
+    return predictor.taught(outlook, next_hop, settings, rng)
 
 
 def predictor_in(model: Model) -> Predictor | None:
@@ -94,13 +94,15 @@ def predictor_in(model: Model) -> Predictor | None:
     )
 
 
-def circles_of(scene: Scene, keys: Hashes, settings: LsCliqueOptions, chance: Generator) -> Circles:
-    remarks = scene.activity.remarks if scene.activity else Remarks.empty()
-    ties, interests = Ties.of(scene.graph), interests_of(scene.graph, keys, remarks)
+def circles_of(
+    given: SelectorInput, keys: Hashes, settings: LsCliqueOptions, rng: Generator
+) -> Circles:
+    remarks = given.activity.remarks if given.activity else Remarks.empty()
+    ties, interests = Ties.of(given.graph), interests_of(given.graph, keys, remarks)
     community = np.zeros(len(keys), np.int64)
     if len(ties.users):
         profiles = profiles_of(ties, keys, interests)
-        community[ties.users] = communities_of(profiles, settings.communities, chance)
+        community[ties.users] = communities_of(profiles, settings.communities, rng)
     return Circles(community, interests)
 
 

@@ -39,13 +39,13 @@ def embed(
     roles: Ints,
     earlier: Embedding | None,
     options: RbneimOptions,
-    chance: Generator,
+    rng: Generator,
 ) -> Embedding:
     """Train on the walks whose role or first step is new since the earlier window."""
     steps = walks.first_steps(ties, keys, options.walks)
     outsets = keys[steps] + roles[:, np.newaxis].astype(np.uint64)
     shape = len(keys), options.dimensions
-    vectors = (chance.uniform(-1, 1, shape) / options.dimensions).astype(np.float32)
+    vectors = (rng.uniform(-1, 1, shape) / options.dimensions).astype(np.float32)
     embedding = Embedding(keys, vectors, np.zeros(shape, np.float32), outsets)
     due = np.ones(steps.shape, np.bool_)
     if earlier is not None:
@@ -55,17 +55,17 @@ def embed(
         embedding.context[stayed] = earlier.context[rows]
         due[stayed] = outsets[stayed] != earlier.outset[rows]
 
-    due_walks = chance.permutation(np.flatnonzero(due))
+    due_walks = rng.permutation(np.flatnonzero(due))
     if not len(due_walks):
         return embedding
-    model = _skip_gram(embedding, ties.degrees(), options, int(chance.integers(2**31)))
+    model = _skip_gram(embedding, ties.degrees(), options, int(rng.integers(2**31)))
     parts = np.array_split(due_walks, 1 + len(due_walks) * options.length // _WORDS_AT_A_TIME)
     rates = np.linspace(options.learning_rate, _LAST_RATE, len(parts) + 1)
     for part, (first_rate, last_rate) in zip(parts, pairwise(rates), strict=True):
         starts = part // options.walks
         both = [
-            walks.along_ties(ties, starts, steps.ravel()[part], options.length, chance),
-            walks.within_roles(roles, starts, options.length, chance),
+            walks.along_ties(ties, starts, steps.ravel()[part], options.length, rng),
+            walks.within_roles(roles, starts, options.length, rng),
         ]
         corpus = np.stack(both, axis=1).reshape(-1, options.length).tolist()
         model.train(

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from swaywatch.consumers.base.errors import UsageError
-from swaywatch.selection.inputs.selector_input import Model, Outcome, Scene
+from swaywatch.selection.inputs.selector_input import Model, Outcome, SelectorInput
 from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.rbneim import similarity
@@ -19,36 +19,36 @@ from swaywatch.selection.reach.spread import NOBODY, celf, rank_by_score, rank_i
 from swaywatch.state.methods import Measure
 
 
-def rbneim(scene: Scene, options: SelectionOptions, model: Model) -> Outcome:
-    graph, settings = scene.graph, options.rbneim
+def rbneim(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
+    graph, settings = given.graph, options.rbneim
     if not graph.links:
-        return Outcome(dict.fromkeys(scene.scenarios, NOBODY), {})
+        return Outcome(dict.fromkeys(given.scenarios, NOBODY), {})
     ties = Ties.of(graph)
     if settings.rule == "percolation" and len(ties.users) > similarity.MAX_PERCOLATION_USERS:
         raise UsageError(
             f"RbneIM's percolation rule takes {similarity.MAX_PERCOLATION_USERS:,} users at most, "
             f"and this graph has {len(ties.users):,}: use rule=coverage."
         )
-    keys, chance = scene.ids.hashes()[ties.users], np.random.default_rng(options.random_seed)
+    keys, rng = given.ids.hashes()[ties.users], np.random.default_rng(options.random_seed)
     roles = divide(structure_of(ties, keys), settings, options.random_seed)
     earlier = Embedding(**model) if model else None
-    embedding = embed(ties, keys, roles.of_user, earlier, settings, chance)
+    embedding = embed(ties, keys, roles.of_user, earlier, settings, rng)
     unit = np.zeros((graph.users, settings.dimensions), np.float32)
     unit[ties.users] = similarity.directions(embedding.vector)
 
     if settings.rule == "percolation":
         scores = np.zeros(graph.users)
-        scores[ties.users] = similarity.percolation_scores(unit[ties.users], settings, chance)
+        scores[ties.users] = similarity.percolation_scores(unit[ties.users], settings, rng)
         rankings = {
-            each: rank_by_score(scene.network(each), scores, options.k) for each in scene.scenarios
+            each: rank_by_score(given.network(each), scores, options.k) for each in given.scenarios
         }
     else:
-        alike = replace(scene, graph=similarity.similarity_network(graph, unit, settings))
+        alike = replace(given, graph=similarity.similarity_network(graph, unit, settings))
         rankings = {}
-        for each in scene.scenarios:
+        for each in given.scenarios:
             # The spread of `attention` is the paper's objective, eq. 3.18, taken over two hops.
             chosen = celf(replace(alike.network(each), measure=Measure.ATTENTION), options.k)
-            rankings[each] = rank_in_order(scene.network(each), chosen.users)
+            rankings[each] = rank_in_order(given.network(each), chosen.users)
 
     for each, ranking in rankings.items():
         theirs = roles.of_user[np.searchsorted(ties.users, ranking.users)]

@@ -36,14 +36,14 @@ def similarity_network(graph: Graph, unit: Vectors, options: RbneimOptions) -> G
     return graph.reweighted(np.minimum(weights, 1.0))
 
 
-def percolation_scores(unit: Vectors, options: RbneimOptions, chance: Generator) -> Floats:
+def percolation_scores(unit: Vectors, options: RbneimOptions, rng: Generator) -> Floats:
     """Algorithm 5: drop similar pairs at random, and favour users left in large components."""
     cosines = np.triu(unit @ unit.T, 1)
     ones, others = np.nonzero(cosines > options.threshold)
     keeping = 1 - (1 - options.propagation) ** cosines[ones, others]
     scores = np.zeros(len(unit))
     for _ in range(options.rounds):
-        kept = chance.random(len(ones), np.float32) < keeping
+        kept = rng.random(len(ones), np.float32) < keeping
         pairs = coo_array((kept[kept], (ones[kept], others[kept])), shape=cosines.shape)
         _, components = connected_components(pairs, directed=False)
         scores -= 1 / np.sqrt(np.bincount(components)[components])

@@ -16,22 +16,22 @@ def first_steps(ties: Ties, keys: Hashes, walks: int) -> Int32s:
     return _lowest_neighbours(ties.offsets, ties.others, keys, walks)
 
 
-def along_ties(ties: Ties, starts: Ints, seconds: Int32s, length: int, chance: Generator) -> Ints:
+def along_ties(ties: Ties, starts: Ints, seconds: Int32s, length: int, rng: Generator) -> Ints:
     walks = np.empty((len(starts), length), np.int64)
     walks[:, 0], walks[:, 1] = starts, seconds
     degrees = ties.degrees()
     for step in range(2, length):
         here = walks[:, step - 1]
-        walks[:, step] = ties.others[ties.offsets[here] + chance.integers(degrees[here])]
+        walks[:, step] = ties.others[ties.offsets[here] + rng.integers(degrees[here])]
     return walks
 
 
-def within_roles(roles: Ints, starts: Ints, length: int, chance: Generator) -> Ints:
+def within_roles(roles: Ints, starts: Ints, length: int, rng: Generator) -> Ints:
     """Jump from each start to random users of the same role."""
     sizes, by_role = np.bincount(roles), np.argsort(roles, kind="stable")
     role = roles[starts, np.newaxis]
     walks: Ints = by_role[
-        offsets_of(sizes)[role] + chance.integers(sizes[role], size=(len(role), length))
+        offsets_of(sizes)[role] + rng.integers(sizes[role], size=(len(role), length))
     ]
     walks[:, 0] = starts
     return walks

@@ -56,7 +56,7 @@ class _Paths(NamedTuple):
     one_link: bool
 
 
-def simulate(graph: Graph, seeds: Ints, model: Cascade, runs: int, chance: Generator) -> Simulation:
+def simulate(graph: Graph, seeds: Ints, model: Cascade, runs: int, rng: Generator) -> Simulation:
     seeds = np.unique(seeds)
     if len(seeds) and not 0 <= seeds[0] <= seeds[-1] < graph.users:
         raise IndexError(f"a seed is outside a graph of {graph.users} users")
@@ -66,7 +66,7 @@ def simulate(graph: Graph, seeds: Ints, model: Cascade, runs: int, chance: Gener
     else:
         work = partial(_tip, graph.offsets, graph.listeners, _within_one(graph), seeds)
     parts = max(_PARTS, runs * graph.links // _LINKS_PER_PART)
-    sizes = np.concatenate(_in_parts(graph, runs, parts, chance, work))
+    sizes = np.concatenate(_in_parts(graph, runs, parts, rng, work))
     return Simulation(model, runs, float(sizes.mean()), float(sizes.std(ddof=1) / math.sqrt(runs)))
 
 
@@ -77,12 +77,12 @@ class ReverseSampler:
     exactly instead, so a seed set's spread is its `alone` plus `weight` × its share of the samples.
     """
 
-    def __init__(self, graph: Graph, model: Cascade, chance: Generator) -> None:
+    def __init__(self, graph: Graph, model: Cascade, rng: Generator) -> None:
         weights = graph.weights if model is Cascade.INDEPENDENT else _within_one(graph)
         offsets = offsets_of(np.bincount(graph.listeners, minlength=graph.users))
         turned = _turn(graph.offsets, graph.listeners, weights, offsets[:-1].copy())
         self._paths = paths = _paths(offsets, *turned, model)
-        self._graph, self._chance = graph, chance
+        self._graph, self._rng = graph, rng
         lengths = np.where(np.diff(offsets) > 0, paths.marks[offsets[1:] - 1], 0)
         # The chance that some link into each user fires.
         self._heeds = heeds = np.minimum(lengths, 1) if paths.one_link else -np.expm1(-lengths)
@@ -101,25 +101,25 @@ class ReverseSampler:
         return sum(self._from_roots(count, partial(_hits, self._paths, self._heeds, is_seed)))
 
     def _from_roots(self, count: int, work: Callable[[Ints, Generator], Result]) -> list[Result]:
-        def part(size: int, chance: Generator) -> Result:
+        def part(size: int, rng: Generator) -> Result:
             # The order of samples is free, and sorted roots spare most cache misses.
-            places = np.sort(1 - chance.random(size)) * self._running_total[-1]
-            return work(np.searchsorted(self._running_total, places), chance)
+            places = np.sort(1 - rng.random(size)) * self._running_total[-1]
+            return work(np.searchsorted(self._running_total, places), rng)
 
-        return _in_parts(self._graph, count, _PARTS, self._chance, part)
+        return _in_parts(self._graph, count, _PARTS, self._rng, part)
 
 
 def _in_parts(
     graph: Graph,
     count: int,
     parts: int,
-    chance: Generator,
+    rng: Generator,
     work: Callable[[int, Generator], Result],
 ) -> list[Result]:
     if graph.links + count < _WORTH_PARTS:
-        return [work(count, chance)]
+        return [work(count, rng)]
     counts = [(count + part) // parts for part in range(parts)]
-    return in_threads(work, counts, chance.spawn(parts))
+    return in_threads(work, counts, rng.spawn(parts))
 
 
 def _within_one(graph: Graph) -> Floats:
@@ -171,7 +171,7 @@ def _spread(
     seen: Bools,
     stop_at: Bools,
     heeds: float,
-    chance: Generator,
+    rng: Generator,
 ) -> tuple[int, bool]:
     """Grow the queue along the links that fire. Return its size, and whether it was stopped.
 
@@ -191,10 +191,10 @@ def _spread(
         link, end, step, passed = offsets[user], offsets[user + 1], steps[user], 0.0
         while link < end:
             if heeds > 0:
-                share, heeds = heeds * chance.random(), 0.0
+                share, heeds = heeds * rng.random(), 0.0
                 distance = share if one_link else -math.log1p(-share)
             else:
-                distance = chance.random() if one_link else chance.standard_exponential()
+                distance = rng.random() if one_link else rng.standard_exponential()
             if step > 0:
                 link += int(min(distance / step, end - link))
             else:
@@ -217,25 +217,25 @@ def _spread(
 
 
 @kernel
-def _fire(paths: _Paths, seeds: Ints, runs: int, chance: Generator) -> Ints:
+def _fire(paths: _Paths, seeds: Ints, runs: int, rng: Generator) -> Ints:
     users, sizes = len(paths.step), np.empty(runs, np.int64)
     queue, seen = np.empty(users, np.int32), np.zeros(users, np.bool_)
     for index in range(len(seeds)):
         queue[index] = seeds[index]
     for run in range(runs):
-        sizes[run], _ = _spread(paths, queue, len(seeds), seen, seen[:0], 0.0, chance)
+        sizes[run], _ = _spread(paths, queue, len(seeds), seen, seen[:0], 0.0, rng)
     return sizes
 
 
 @kernel
-def _draw(paths: _Paths, heeds: Floats, roots: Ints, chance: Generator) -> tuple[Int32s, Int32s]:
+def _draw(paths: _Paths, heeds: Floats, roots: Ints, rng: Generator) -> tuple[Int32s, Int32s]:
     users, sizes, used = len(paths.step), np.empty(len(roots), np.int32), 0
     queue, seen = np.empty(users, np.int32), np.zeros(users, np.bool_)
     members, nobody = np.empty(4 * len(roots), np.int32), seen[:0]
     one = len(queue[:1])  # A literal 1 would compile `_spread` again.
     for sample, root in enumerate(roots):
         queue[0] = root
-        size, _ = _spread(paths, queue, one, seen, nobody, heeds[root], chance)
+        size, _ = _spread(paths, queue, one, seen, nobody, heeds[root], rng)
         if used + size > len(members):
             members = np.concatenate((members, np.empty(used + size, np.int32)))
         for index in range(size):
@@ -246,18 +246,18 @@ def _draw(paths: _Paths, heeds: Floats, roots: Ints, chance: Generator) -> tuple
 
 
 @kernel
-def _hits(paths: _Paths, heeds: Floats, is_seed: Bools, roots: Ints, chance: Generator) -> int:
+def _hits(paths: _Paths, heeds: Floats, is_seed: Bools, roots: Ints, rng: Generator) -> int:
     queue, seen, hits = np.empty(len(is_seed), np.int32), np.zeros(len(is_seed), np.bool_), 0
     one = len(queue[:1])
     for root in roots:
         queue[0] = root
-        hits += _spread(paths, queue, one, seen, is_seed, heeds[root], chance)[1]
+        hits += _spread(paths, queue, one, seen, is_seed, heeds[root], rng)[1]
     return hits
 
 
 @kernel
 def _tip(
-    offsets: Ints, listeners: Ints, weights: Floats, seeds: Ints, runs: int, chance: Generator
+    offsets: Ints, listeners: Ints, weights: Floats, seeds: Ints, runs: int, rng: Generator
 ) -> Ints:
     """Run linear threshold cascades. A user's threshold is drawn when a link first reaches them."""
     users, sizes = len(offsets) - 1, np.empty(runs, np.int64)
@@ -270,7 +270,7 @@ def _tip(
             for link in range(offsets[queue[done]], offsets[queue[done] + 1]):
                 listener = listeners[link]
                 if drawn_in[listener] != run:
-                    drawn_in[listener], wanting[listener] = run, chance.random()
+                    drawn_in[listener], wanting[listener] = run, rng.random()
                 wanting[listener] -= weights[link]
                 if wanting[listener] < 0:
                     queue[size], wanting[listener] = listener, np.inf

@@ -27,7 +27,7 @@ _LINKS_PER_THREAD = 8 * _LINKS_PER_SLICE
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LinkIndicators:
     """What the window holds on its links."""
 
     users: int
@@ -67,15 +67,15 @@ class Masses(NamedTuple):
     """Gives m(I) and m(P) for a slice of the links: a row per indicator, a column per link."""
 
 
-def masses_of(evidence: Evidence, measure: Measure) -> Masses:
-    return _attention(evidence) if measure is Measure.ATTENTION else _paper(evidence)
+def masses_of(indicators: LinkIndicators, measure: Measure) -> Masses:
+    return _attention(indicators) if measure is Measure.ATTENTION else _paper(indicators)
 
 
-def influence(evidence: Evidence, measure: Measure) -> Floats:
+def influence(indicators: LinkIndicators, measure: Measure) -> Floats:
     """Return m(I) of each link."""
-    if not (links := len(evidence.listener)):
+    if not (links := len(indicators.listener)):
         return np.empty(0)
-    masses, weights = masses_of(evidence, measure).of_links, np.empty(links)
+    masses, weights = masses_of(indicators, measure).of_links, np.empty(links)
 
     def weigh(first: int) -> None:
         for start in range(first, min(first + _LINKS_PER_THREAD, links), _LINKS_PER_SLICE):
@@ -100,14 +100,14 @@ class _Acts(NamedTuple):
     worth: Floats
 
 
-def _attention(evidence: Evidence) -> Masses:
+def _attention(indicators: LinkIndicators) -> Masses:
     """Ask what share of the listener's recent attention went to the influencer."""
-    row_of_kind, names = _indicators(evidence)
-    standing, listener, common = evidence.standing, evidence.listener, evidence.common
-    worth = worth_by_age(evidence.panes)
-    acts = _Acts(evidence.first_act, evidence.kind, evidence.age, row_of_kind, worth)
+    row_of_kind, names = _indicators(indicators)
+    standing, listener, common = indicators.standing, indicators.listener, indicators.common
+    worth = worth_by_age(indicators.panes)
+    acts = _Acts(indicators.first_act, indicators.kind, indicators.age, row_of_kind, worth)
     # A listener's totals lie together, since links reach them in no order.
-    totals = np.zeros((evidence.users, len(names) - (standing is not None)))
+    totals = np.zeros((indicators.users, len(names) - (standing is not None)))
     _add_attention(acts, listener, common, totals)
 
     def masses(links: slice) -> tuple[Floats, Floats]:
@@ -159,21 +159,21 @@ def _share_attention(
         yes[kinds, link], no[kinds, link] = min(1.0, of_all_kinds[link]) * share, 0.0
 
 
-def _paper(evidence: Evidence) -> Masses:
+def _paper(indicators: LinkIndicators) -> Masses:
     """Scale each plain count between its extremes over all links (eq. 7 and 8)."""
-    row_of_kind, names = _indicators(evidence)
-    kinds, links = row_of_kind[-1] + 1, len(evidence.listener)
-    link = np.repeat(np.arange(links), np.diff(evidence.first_act))
-    counts = sums_by(row_of_kind[evidence.kind] * links + link, None, kinds * links)
-    follows = [] if evidence.standing is None else [np.sign(evidence.standing)]
-    named = zip(names, (*counts.reshape(kinds, links), evidence.common, *follows), strict=True)
+    row_of_kind, names = _indicators(indicators)
+    kinds, links = row_of_kind[-1] + 1, len(indicators.listener)
+    link = np.repeat(np.arange(links), np.diff(indicators.first_act))
+    counts = sums_by(row_of_kind[indicators.kind] * links + link, None, kinds * links)
+    follows = [] if indicators.standing is None else [np.sign(indicators.standing)]
+    named = zip(names, (*counts.reshape(kinds, links), indicators.common, *follows), strict=True)
     by_name = {name: values for name, values in named if values.min() < values.max()}
     varying = list(by_name.values())
     lows = np.array([values.min() for values in varying])
     spans = np.array([values.max() for values in varying]) - lows
 
     def masses(links: slice) -> tuple[Floats, Floats]:
-        yes = np.empty((len(varying), len(evidence.listener[links])))
+        yes = np.empty((len(varying), len(indicators.listener[links])))
         for row, values in enumerate(varying):
             yes[row] = (values[links] - lows[row]) / spans[row]
         return yes, 1.0 - yes
@@ -181,9 +181,9 @@ def _paper(evidence: Evidence) -> Masses:
     return Masses(list(by_name), masses)
 
 
-def _indicators(evidence: Evidence) -> tuple[Ints, list[str]]:
+def _indicators(indicators: LinkIndicators) -> tuple[Ints, list[str]]:
     """Give a row to each kind that occurs. Return the row by kind, and all indicators' names."""
-    occurs = np.array([(evidence.kind == kind).any() for kind in range(ACTION_KINDS)])
+    occurs = np.array([(indicators.kind == kind).any() for kind in range(ACTION_KINDS)])
     names = [Kind(kind).name.lower() for kind in np.flatnonzero(occurs).tolist()]
-    names += ["common neighbours", *["standing follow"] * (evidence.standing is not None)]
+    names += ["common neighbours", *["standing follow"] * (indicators.standing is not None)]
     return np.cumsum(occurs) - 1, names

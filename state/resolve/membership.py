@@ -27,7 +27,7 @@ class Membership:
     def restore(self, saved: Tree) -> None:
         self._accounts = {bit: Ledger.restored(saved[str(bit)], Entries) for bit in self._accounts}
 
-    def erase(self, users: Hashes) -> None:
+    def forget(self, users: Hashes) -> None:
         for accounts in self._accounts.values():
             accounts.remove(users)
 

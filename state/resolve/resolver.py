@@ -65,14 +65,14 @@ class Resolver:
         self.names = Ledger.restored(saved["names"], Names)
         self._membership.restore(saved["membership"])
 
-    def erase(self, users: Strings) -> None:
+    def forget(self, users: Strings) -> None:
         """Their posts stay in the index as nobody's, so that replies keep their campaigns."""
         keys = users.hashes()
         self._posts.rewrite(
             lambda run: replace(run, author=blotted(run.author, among(run.author.hashes(), keys)))
         )
         self.names.remove(keys)
-        self._membership.erase(keys)
+        self._membership.forget(keys)
 
     def settle(self, number: int, events: Events) -> Pane:
         """Resolve the events that waited for pane `number`.

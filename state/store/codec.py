@@ -25,7 +25,7 @@ def digest_of(data: bytes | memoryview) -> str:
     return xxh3_128_hexdigest(data)
 
 
-def flatten(tree: Tree) -> tuple[str, Chunks]:
+def encode(tree: Tree) -> tuple[str, Chunks]:
     """Return the digest of the tree's outline, and the chunks, the outline among them."""
     chunks: Chunks = {}
 
@@ -47,7 +47,7 @@ def flatten(tree: Tree) -> tuple[str, Chunks]:
     return keep(memoryview(json.dumps(tree, default=outline).encode())), chunks
 
 
-def regrow(root: str, chunk: Callable[[str], bytes]) -> Tree:
+def decode(root: str, chunk: Callable[[str], bytes]) -> Tree:
     def value_of(node: Tree) -> Any:
         match node:
             case {"$strings": [data, offsets]}:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from swaywatch.state.store.codec import Tree, digest_of, flatten, regrow
+from swaywatch.state.store.codec import Tree, decode, digest_of, encode
 from swaywatch.state.store.database import FILE_NAME, DamageError, connected, failures
 
 
@@ -44,7 +44,7 @@ class Store:
             return bytes(rows[0])
 
         if roots := self._column("SELECT root FROM parts WHERE name = ?", name):
-            return regrow(roots[0], chunk)
+            return decode(roots[0], chunk)
         if self._column("SELECT 1 FROM chunks WHERE part = ? LIMIT 1", name):
             raise DamageError(f"the entry of its {name} is missing")
         return None
@@ -55,7 +55,7 @@ class Store:
         return tree
 
     def save(self, name: str, tree: Tree) -> None:
-        root, chunks = flatten(tree)
+        root, chunks = encode(tree)
         held = set(self._column("SELECT digest FROM chunks WHERE part = ?", name))
         # The old go first, so that the new can take their room.
         self._database.executemany(

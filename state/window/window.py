@@ -9,7 +9,7 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bools, Ints, among, starts_run
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.base.threads import side_by_side
-from swaywatch.state.measures.influence import Evidence, influence
+from swaywatch.state.measures.influence import LinkIndicators, influence
 from swaywatch.state.measures.opinions import Messages, Opinions
 from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.snapshot import Graph
@@ -84,7 +84,7 @@ class Window:
         if len(pane.unfollows):
             self._unfollow(pane)
 
-    def erase(self, users: Strings) -> None:
+    def forget(self, users: Strings) -> None:
         self._remarks = self._remarks.where(~among(self._remarks.author, users.hashes()))
         numbers = number_of(self.ids, users)
         if (numbers != GONE).any():
@@ -93,7 +93,7 @@ class Window:
 
     def graph(
         self, measure: Measure, follows: Follows | None
-    ) -> tuple[Graph, Callable[[], Evidence]]:
+    ) -> tuple[Graph, Callable[[], LinkIndicators]]:
         """The evidence is large and seldom asked for again, so it is given as a recipe."""
         users, links = len(self.ids), self._actions.link[starts_run(self._actions.link)]
         standing = None
@@ -103,11 +103,11 @@ class Window:
                 keys[pairs.firsts(links)], keys[pairs.seconds(links)]
             )
         recipe = partial(
-            Evidence.of, self.activity(), users, self._neighbours.common(links), standing
+            LinkIndicators.of, self.activity(), users, self._neighbours.common(links), standing
         )
-        evidence = recipe()
-        weights = influence(evidence, measure)
-        return Graph(pairs.row_offsets(links, users), evidence.listener, weights), recipe
+        indicators = recipe()
+        weights = influence(indicators, measure)
+        return Graph(pairs.row_offsets(links, users), indicators.listener, weights), recipe
 
     def opinions(self, measure: Measure, model: OpinionModel) -> Opinions:
         return self.messages.opinions(len(self.ids), measure, model)

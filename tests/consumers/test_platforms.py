@@ -212,13 +212,13 @@ def test_a_bad_tweet_costs_its_page_nothing():
     assert (len(batch.events), len(batch.rejections)) == (2, 1)
 
 
-def damaged(value, chance, junk):
+def damaged(value, rng, junk):
     """Put junk in the place of one part of a record."""
-    if not isinstance(value, dict | list) or not value or chance.random() < 0.2:
+    if not isinstance(value, dict | list) or not value or rng.random() < 0.2:
         return junk
     copy = value.copy()
-    place = chance.choice(list(copy) if isinstance(copy, dict) else range(len(copy)))
-    copy[place] = damaged(copy[place], chance, junk)
+    place = rng.choice(list(copy) if isinstance(copy, dict) else range(len(copy)))
+    copy[place] = damaged(copy[place], rng, junk)
     return copy
 
 
@@ -226,10 +226,8 @@ def damaged(value, chance, junk):
     st.randoms(),
     st.sampled_from([None, 5, -1.5, True, "", "x", "\ud800", [], [None], {}, {"id": []}]),
 )
-def test_a_damaged_record_is_an_event_a_skip_or_a_rejection(load, chance, junk):
-    loaded = load(
-        lines([RECORDS[0], *(damaged(each, chance, junk) for each in RECORDS)]), scorer=None
-    )
+def test_a_damaged_record_is_an_event_a_skip_or_a_rejection(load, rng, junk):
+    loaded = load(lines([RECORDS[0], *(damaged(each, rng, junk) for each in RECORDS)]), scorer=None)
     assert len(loaded.records) + loaded.skipped.total() + len(loaded.rejected) == 1 + len(RECORDS)
 
 

@@ -68,7 +68,7 @@ def test_a_batch_that_claims_more_records_than_it_holds_is_refused():
 
 @pytest.mark.parametrize("clock", ["CreateTime", "LogAppendTime"])
 def test_every_codec_and_transaction_gives_what_librdkafka_reads(cluster, clock):
-    topic, chance = f"unpacking.{clock}", random.Random(0)
+    topic, rng = f"unpacking.{clock}", random.Random(0)
     wanted = NewTopic(topic, 1, config={"message.timestamp.type": clock})
     cluster.admin.create_topics([wanted])[topic].result(30)
     wait_until(lambda: cluster.partitions(topic), "the topic exists")
@@ -76,8 +76,8 @@ def test_every_codec_and_transaction_gives_what_librdkafka_reads(cluster, clock)
     def send(producer, count):
         producer.list_topics(topic, timeout=30)
         for _ in range(count):
-            key, value = (chance.choice([None, b"k" * chance.randrange(300)]) for _ in "kv")
-            time = 1_700_000_000_000 + chance.randrange(-(10**9), 10**9)
+            key, value = (rng.choice([None, b"k" * rng.randrange(300)]) for _ in "kv")
+            time = 1_700_000_000_000 + rng.randrange(-(10**9), 10**9)
             producer.produce(topic, value, key, timestamp=time, headers=[("h", key)])
         producer.flush(30)
 

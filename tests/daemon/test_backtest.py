@@ -76,10 +76,10 @@ def test_changing_later_events_never_changes_an_earlier_window():
 
 
 def test_the_interval_holds_the_true_ratio_about_as_often_as_it_says():
-    chance, held = np.random.default_rng(0), []
+    rng, held = np.random.default_rng(0), []
     for _ in range(200):
         volumes = 100 * np.exp(np.sin(np.arange(100) / 4))
-        low, high = ratio_interval(chance.poisson(1.2 * volumes), chance.poisson(volumes))
+        low, high = ratio_interval(rng.poisson(1.2 * volumes), rng.poisson(volumes))
         held.append(low <= 1.2 <= high)
     assert 0.88 <= np.mean(held) <= 0.99
 

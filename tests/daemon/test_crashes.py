@@ -54,7 +54,7 @@ def test_a_stopped_broker_is_no_idleness_even_just_after_it_is_back(site):
 
 def test_killed_at_random_it_publishes_what_an_unbroken_run_does(site):
     site.selectors = ("--selectors", "celf,ris", "--epsilon", "0.3")
-    chance, events = random.Random(KILLS), chatter(400 * KILLS, per_second=2)
+    rng, events = random.Random(KILLS), chatter(400 * KILLS, per_second=2)
     for number in range(100, len(events), 500):
         events[number] = {**events[number], "kind": "forget", "actor": f"u{2 + number // 500}"}
     for start in range(300, len(events), 150):  # Someone new takes the lead.
@@ -70,7 +70,7 @@ def test_killed_at_random_it_publishes_what_an_unbroken_run_does(site):
             awaited = "The page" if kill % 4 == 3 else "Reading"
             assert any(awaited in line for line in daemon.stderr)
             feeder.start()
-            time.sleep(chance.uniform(0, 3))
+            time.sleep(rng.uniform(0, 3))
             assert daemon.poll() is None, daemon.stderr.read()
             daemon.kill()
         feeder.join()

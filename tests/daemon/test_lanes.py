@@ -13,7 +13,7 @@ from swaywatch.daemon.engine.lanes import Job, Lane
 from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.engine.workers import Worker, WorkerDiedError
 from swaywatch.selection.choices import Scenario, SelectorName
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.options import SelectionOptions
 from tests.support.events import end_s, event, snapshots
 
@@ -32,8 +32,8 @@ class Bench(Executor):
 
     def offer(self, number):
         window = self.windows[number]
-        scene = Scene.of(window, [Scenario.ANY])
-        self.lane.offer(Job(window, scene))
+        selector_input = SelectorInput.of(window, [Scenario.ANY])
+        self.lane.offer(Job(window, selector_input))
 
     def finish(self):
         future, work, arguments = self.jobs[-1]

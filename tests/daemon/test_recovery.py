@@ -144,7 +144,7 @@ def test_a_forgotten_account_is_in_no_file_and_no_later_message(site, tmp_path):
             event(seconds, "reply", "critic", gone, mentions=[gone, "bystander"]),
         ]
 
-    def assert_erased():
+    def assert_forgotten():
         assert gone.encode() not in site.stored_bytes()
         assert name.encode() not in site.stored_bytes()
         assert b"bystander" in site.stored_bytes()
@@ -166,13 +166,13 @@ def test_a_forgotten_account_is_in_no_file_and_no_later_message(site, tmp_path):
         wait_until(lambda: gone not in daemon.get("/api/seeds")[1], "it is forgotten")
         assert gone not in daemon.get("/metrics")[1]
         assert daemon.stop() == 0
-    assert_erased()
+    assert_forgotten()
 
     before = len(site.published())
     site.cluster.truncate(site.events, 1507)
     site.cluster.send(site.events, [*about_them(31), *about_them(41)])
     site.run_to_end(*SMALL, "--rebuild")
-    assert_erased()
+    assert_forgotten()
     later = site.published()[before:]
     assert b"bystander" in later[0]
     assert not any(gone.encode() in each or name.encode() in each for each in later)

@@ -15,10 +15,10 @@ STEADY = {f"a{rank}": 120 // (rank + 1) + 5 for rank in range(14)}
 
 def shifts_of(rates_at, hops=40, said_at=lambda hop: {}, copies=2, **options):
     """Run hops of 10 s, in which accounts draw about their rate of new fans."""
-    chance, events = random.Random(1), []
+    rng, events = random.Random(1), []
     for hop in range(hops):
         for user, rate in rates_at(hop).items():
-            fans = range(round(chance.gauss(rate, rate**0.5)))
+            fans = range(round(rng.gauss(rate, rate**0.5)))
             events += [event(10 * hop, "like", f"{user}-{hop}-{n}", user) for n in fans]
         events += [
             event(10 * hop, "post", u, sentiment=s) for u, s in said_at(hop).items()
@@ -77,8 +77,8 @@ def test_one_lasting_change_does_not_hide_the_next():
 
 
 def test_attention_that_comes_post_by_post_is_no_shift():
-    chance = random.Random(2)
-    posts = [{u: chance.choice((0, 0, 1, 2)) for u in STEADY} for _ in range(70)]
+    rng = random.Random(2)
+    posts = [{u: rng.choice((0, 0, 1, 2)) for u in STEADY} for _ in range(70)]
     assert shifts_of(lambda hop: {u: STEADY[u] * n for u, n in posts[hop].items()}, 70)[1] == []
 
 

@@ -17,13 +17,13 @@ from tests.support.judge import Judge
 
 
 def small_matrix(seed, model):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     matrix = np.zeros((6, 6))
     for user in range(6):  # A ring, so that everyone is on a link.
         matrix[user - 1, user] = 1
-    matrix[tuple(chance.integers(6, size=(2, 4)))] = 1
+    matrix[tuple(rng.integers(6, size=(2, 4)))] = 1
     np.fill_diagonal(matrix, 0)
-    matrix *= chance.choice([[0.4], [0.05, 0.3, 1.0]][seed % 2], matrix.shape)
+    matrix *= rng.choice([[0.4], [0.05, 0.3, 1.0]][seed % 2], matrix.shape)
     return matrix / np.maximum(matrix.sum(axis=0), 1) if model == "lt" else matrix
 
 
@@ -45,7 +45,7 @@ def exact_spreads(matrix, model, seed_sets):
         for link, _ in world:
             fired[link] = 1
         reach = np.linalg.matrix_power(fired, size) > 0
-        likelihood = math.prod(chance for _, chance in world)
+        likelihood = math.prod(rng for _, rng in world)
         totals += likelihood * reach[np.array(seed_sets)].any(axis=1).sum(axis=1)
     return totals
 
@@ -54,13 +54,13 @@ def exact_spreads(matrix, model, seed_sets):
 @settings(max_examples=20)
 @given(seed=st.integers(0, 2**31))
 def test_forward_and_reverse_estimates_agree_with_the_exact_spread(model, seed):
-    matrix, seeds, chance = small_matrix(seed, model), np.array([0, 2]), np.random.default_rng(seed)
+    matrix, seeds, rng = small_matrix(seed, model), np.array([0, 2]), np.random.default_rng(seed)
     [exact] = exact_spreads(matrix, model, [seeds])
-    forward = simulate(graph_of(matrix), seeds, model, 40_000, chance)
+    forward = simulate(graph_of(matrix), seeds, model, 40_000, rng)
     assert abs(forward.mean - exact) <= 4.5 * forward.error + 1e-9
     assert forward.error < 0.01
 
-    sampler = ReverseSampler(graph_of(matrix), model, chance)
+    sampler = ReverseSampler(graph_of(matrix), model, rng)
     worth = sampler.weight / 100_000
     reverse = sampler.alone[seeds].sum() + worth * sampler.hits(seeds, 100_000)
     assert reverse == pytest.approx(exact, abs=0.045)
@@ -72,9 +72,9 @@ def test_forward_and_reverse_estimates_agree_with_the_exact_spread(model, seed):
 @pytest.mark.parametrize("model", Cascade)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_simulation_agrees_with_cynetdiff(model, weighted):
-    graph, chance = nx.barabasi_albert_graph(500, 3, seed=0).to_directed(), np.random.default_rng(0)
+    graph, rng = nx.barabasi_albert_graph(500, 3, seed=0).to_directed(), np.random.default_rng(0)
     for u, v in graph.edges if weighted else ():
-        graph[u][v]["weight"] = chance.uniform(0.01, 1) / graph.in_degree(v)
+        graph[u][v]["weight"] = rng.uniform(0.01, 1) / graph.in_degree(v)
     chosen = select(graph, 10, model=model, weighted=weighted, evaluate=True, runs=20_000)
     theirs = Judge(graph, model).spread(chosen.seeds, 20_000)
     assert abs(chosen.simulated.mean - theirs) < 6 * chosen.simulated.error < 0.02 * theirs
@@ -93,9 +93,9 @@ def test_ris_certifies_no_more_than_is_true(model, seed, k):
 
 @given(st.integers(0, 2**31), st.integers(1, 12))
 def test_covering_equals_plain_greedy_and_its_cap_holds(seed, k):
-    chance = np.random.default_rng(seed)
-    table = chance.random((30, 12)) < chance.uniform(0.02, 0.4)
-    eligible = chance.random(12) < 0.8
+    rng = np.random.default_rng(seed)
+    table = rng.random((30, 12)) < rng.uniform(0.02, 0.4)
+    eligible = rng.random(12) < 0.8
     samples = Samples(table.sum(axis=1).astype(np.int32), np.nonzero(table)[1].astype(np.int32))
     seeds, covered, cap = ris.cover(samples, eligible, np.zeros(12), k)
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.forecast.regression import Regression
-from swaywatch.selection.inputs.history import sequel_of
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.history import next_hop_of
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.methods import Measure
@@ -22,30 +22,30 @@ LEARNERS = [name for name, selector in SELECTORS.items() if selector.learns]
 def seeds_by_window(selector, windows, scenarios=(Scenario.ANY,), k=3):
     model, seeds = {}, {}
     for window in windows:
-        scene = Scene.of(window, scenarios)
-        rankings, model = SELECTORS[selector].select(scene, SelectionOptions(k=k), model)
+        selector_input = SelectorInput.of(window, scenarios)
+        rankings, model = SELECTORS[selector].select(selector_input, SelectionOptions(k=k), model)
         assert all(np.isfinite(array).all() for array in model.values())
         for scenario, ranking in rankings.items():
-            assert scene.network(scenario).graph.sways_someone()[ranking.users].all()
+            assert selector_input.network(scenario).graph.sways_someone()[ranking.users].all()
             assert len(set(ranking.users)) == len(ranking.users) <= k
         seeds[end_s(window)] = [window.ids.take(each.users).decode() for each in rankings.values()]
     return seeds
 
 
 def test_the_regression_finds_the_true_weights_whatever_the_volume():
-    chance, truth = np.random.default_rng(0), np.array([0.8, -0.5, 0])
+    rng, truth = np.random.default_rng(0), np.array([0.8, -0.5, 0])
     regression = Regression.starting_from(np.zeros(3), 0.0)
-    for level in chance.normal(-1, 1, 30):
-        features = chance.normal(size=(500, 3)).astype(np.float32)
-        counts = chance.poisson(np.exp(features @ truth + level))
+    for level in rng.normal(-1, 1, 30):
+        features = rng.normal(size=(500, 3)).astype(np.float32)
+        counts = rng.poisson(np.exp(features @ truth + level))
         regression = regression.after(features, counts)
     assert regression.weights == pytest.approx(truth, abs=0.04)
     assert regression.rates(features).sum() == pytest.approx(counts.sum())
 
 
 def test_it_learns_that_a_post_draws_a_crowd_in_the_next_hop():
-    chance, events = random.Random(0), []
-    posters = [f"star{chance.randrange(8)}" for _ in range(40)]
+    rng, events = random.Random(0), []
+    posters = [f"star{rng.randrange(8)}" for _ in range(40)]
     for hop, poster in enumerate(posters):
         events += [event(10 * hop, "like", f"f{hop}-{n}", f"star{n}") for n in range(8)]
         events += [event(10 * hop, "like", f"g{hop}-{n}", posters[hop - 1]) for n in range(20)]
@@ -55,8 +55,8 @@ def test_it_learns_that_a_post_draws_a_crowd_in_the_next_hop():
 
 
 def test_one_event_a_hop_does_not_lead_it_to_chase_noise():
-    chance = random.Random(0)
-    stars = chance.choices(range(40), [1 / (rank + 1) for rank in range(40)], k=700)
+    rng = random.Random(0)
+    stars = rng.choices(range(40), [1 / (rank + 1) for rank in range(40)], k=700)
     events = [event(n, "like", f"fan{n}", f"star{star}") for n, star in enumerate(stars)]
     seeds = seeds_by_window("forecast", snapshots(events, windowing(300, 1)), k=3)
     expected = [sum(1 / (int(user[4:]) + 1) for user in seeds[end][0]) for end in range(300, 700)]
@@ -79,9 +79,9 @@ def test_it_passes_over_an_account_whose_audience_is_already_covered():
 @settings(max_examples=25)
 @given(st.integers(0, 2**32), st.sampled_from(Measure), st.sampled_from([10, 30]))
 def test_any_stream_with_any_windows_skipped_gives_valid_seeds(selector, seed, measure, window):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     windows = snapshots(random_events(seed), windowing(window, 10), measure=measure)
-    seen = [each for each in windows if chance.random() < 0.8][:12]
+    seen = [each for each in windows if rng.random() < 0.8][:12]
     assert len(seeds_by_window(selector, seen, list(Scenario))) == len(seen)
 
 
@@ -89,12 +89,16 @@ def test_the_sequel_is_the_whole_next_hop_or_nothing():
     acts = [(0, "x", "a"), (10, "x", "a"), (11, "x", "a"), (12, "new", "a"), (13, "x", "other")]
     events = [event(time, "like", *ends) for time, *ends in [*acts, (20, "y", "a"), (45, "y", "a")]]
     first, *later = snapshots(events)
-    sequels = [sequel_of(first.ids.hashes(), first.end, w.ids.hashes(), w.activity) for w in later]
+    sequels = [
+        next_hop_of(first.ids.hashes(), first.end, w.ids.hashes(), w.activity) for w in later
+    ]
     # The windows that end at 20, 30 and 40 hold the hop from 10. Users a and x are 0 and 1.
     assert [each and each.listener.tolist() for each in sequels] == [[-1, 1]] * 3 + [None]
     assert {user for each in sequels[:3] for user in each.influencer} == {0}
     partial = snapshots(events[:3])[-1]
-    assert sequel_of(first.ids.hashes(), first.end, partial.ids.hashes(), partial.activity) is None
+    assert (
+        next_hop_of(first.ids.hashes(), first.end, partial.ids.hashes(), partial.activity) is None
+    )
 
 
 @pytest.mark.parametrize("selector", LEARNERS)
@@ -104,7 +108,11 @@ def test_a_model_holds_nothing_of_an_account_that_was_forgotten(selector):
     windows, model, held = snapshots(events), {}, []
     key = windows[0].ids.hashes()[0].tobytes()
     for window in windows:
-        model = SELECTORS[selector].select(Scene.of(window, []), SelectionOptions(), model).model
+        model = (
+            SELECTORS[selector]
+            .select(SelectorInput.of(window, []), SelectionOptions(), model)
+            .model
+        )
         held.append(any(key in array.tobytes() for array in model.values()))
     assert held == [True, True, False, False]
 

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from swaywatch.selection import select
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.inputs.history import History, Tallies
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.ls_clique import cliques, features
 from swaywatch.selection.ls_clique.communities import signed_rank_p
@@ -32,9 +32,9 @@ from tests.support.judge import STUDIES
 @settings(max_examples=10)
 @given(seed=st.integers(0, 2**31))
 def test_the_lstms_gradients_match_finite_differences(slope, seed):
-    chance, network = np.random.default_rng(seed), Lstm(features=4, hidden=3, slope=slope)
-    weights, inputs = 2 * network.start(chance).astype(float), chance.normal(size=(3, 4, 9))
-    linked, shift = chance.integers(2, size=9), chance.normal(size=9)
+    rng, network = np.random.default_rng(seed), Lstm(features=4, hidden=3, slope=slope)
+    weights, inputs = 2 * network.start(rng).astype(float), rng.normal(size=(3, 4, 9))
+    linked, shift = rng.integers(2, size=9), rng.normal(size=9)
 
     def loss(at):
         logits = network.logits(at, inputs) + shift
@@ -90,9 +90,9 @@ def test_a_clique_counts_but_its_members_are_not_picked_over_and_over():
 
 @given(st.integers(0, 2**31), st.integers(1, 12), st.booleans())
 def test_covering_audiences_equals_plain_greedy(seed, k, count_self):
-    chance = np.random.default_rng(seed)
-    matrix = chance.random((10, 10)) * (chance.random((10, 10)) < 0.3) * (1 - np.eye(10))
-    elsewhere, boost = chance.random((2, 10)) * (chance.random((2, 10)) < 0.8)
+    rng = np.random.default_rng(seed)
+    matrix = rng.random((10, 10)) * (rng.random((10, 10)) < 0.3) * (1 - np.eye(10))
+    elsewhere, boost = rng.random((2, 10)) * (rng.random((2, 10)) < 0.8)
     expected, uncovered, left = [], np.ones(10), boost.copy()
     while len(expected) < k:
         gains = left * (elsewhere + count_self * uncovered + matrix @ uncovered)
@@ -135,7 +135,7 @@ def test_hashtags_divide_users_whom_links_do_not():
     events += [event(1, "post", u, text=f"On #{('Tea', 'rust')[u % 2]}") for u in graph]
     [window] = snapshots(events)
     arguments = window.ids.hashes(), LsCliqueOptions(), np.random.default_rng(0)
-    found = circles_of(Scene.of(window, []), *arguments).community
+    found = circles_of(SelectorInput.of(window, []), *arguments).community
     assert adjusted_rand_score([int(u) % 2 for u in window.ids.decode()], found) >= 0.9
 
 
@@ -188,17 +188,19 @@ def test_link_importance_and_layers_worked_out_by_hand():
 
 def test_the_observed_graph_stands_until_it_has_learned_who_answers():
     # Each hop, a caller greets 30 strangers, who all answer in the next. A star's fans come once.
-    chance, events = random.Random(0), []
+    rng, events = random.Random(0), []
     for hop in range(12):
         events += [event(10 * hop, "like", f"fan{hop}-{n}", f"star{hop}") for n in range(20)]
         events.append(event(10 * hop, "like", f"fan{hop}", f"caller{hop}"))
         for n in range(30):
             ends = f"caller{hop}", f"guest{hop}-{n}"
-            events.append(event(10 * hop + chance.randrange(10), "mention", *ends))
+            events.append(event(10 * hop + rng.randrange(10), "mention", *ends))
             events.append(event(10 * hop + 10, "reply", *ends[::-1]))
     model, leaders = {}, []
     for window in snapshots(sorted(events, key=lambda each: each["time"]), windowing(10, 10))[:12]:
-        rankings, model = ls_clique(Scene.of(window, [Scenario.ANY]), SelectionOptions(k=1), model)
+        rankings, model = ls_clique(
+            SelectorInput.of(window, [Scenario.ANY]), SelectionOptions(k=1), model
+        )
         leaders.append(
             (predictor_in(model).has_learned, *window.ids.take(rankings["any"].users).decode())
         )
@@ -215,7 +217,9 @@ def test_a_set_is_filled_even_where_only_regulars_ever_return():
     ]
     model = {}
     for window in snapshots(sorted(events, key=lambda each: each["time"])):
-        rankings, model = ls_clique(Scene.of(window, [Scenario.ANY]), SelectionOptions(k=10), model)
+        rankings, model = ls_clique(
+            SelectorInput.of(window, [Scenario.ANY]), SelectionOptions(k=10), model
+        )
     assert (predictor_in(model).has_learned, len(rankings["any"].users)) == (True, 10)
 
 

@@ -17,8 +17,8 @@ USERS = 1010
 
 
 def planted_network(seed):
-    chance = np.random.default_rng(seed)
-    stars = chance.permutation(USERS)[:108]
+    rng = np.random.default_rng(seed)
+    stars = rng.permutation(USERS)[:108]
     groups = {
         "influencers": stars,
         "advocates": stars[:54],
@@ -27,20 +27,20 @@ def planted_network(seed):
     }
     matrix = np.zeros((USERS, USERS))
     for user in range(USERS):
-        count = chance.integers(15, 60) if user in stars else min(chance.geometric(0.3), 14)
-        listeners = chance.choice(USERS, count, replace=False)
-        matrix[user, listeners] = chance.uniform(0.1 if user in stars else 0, 1, count)
+        count = rng.integers(15, 60) if user in stars else min(rng.geometric(0.3), 14)
+        listeners = rng.choice(USERS, count, replace=False)
+        matrix[user, listeners] = rng.uniform(0.1 if user in stars else 0, 1, count)
     np.fill_diagonal(matrix, 0)
 
-    positive, negative, _ = chance.dirichlet([1, 1, 1], USERS).T
+    positive, negative, _ = rng.dirichlet([1, 1, 1], USERS).T
     for users, own, opposite, least in (
         (matrix[groups["heard by the friendly"]].any(axis=0), positive, negative, 0.3),
         (matrix[groups["heard by sceptics"]].any(axis=0), negative, positive, 0.8),
         (stars[54:], negative, positive, 0.3),  # Or chance would make some of these advocates.
         (groups["advocates"], positive, negative, 0.8),
     ):
-        own[users] = chance.uniform(least, 1, len(own[users]))
-        opposite[users] = (1 - own[users]) * chance.random(len(own[users]))
+        own[users] = rng.uniform(least, 1, len(own[users]))
+        opposite[users] = (1 - own[users]) * rng.random(len(own[users]))
     return graph_of(matrix), opinions_of(positive, negative), groups
 
 

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from swaywatch.selection import select
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.inputs.ties import Ties
 from swaywatch.selection.options import RbneimOptions, SelectionOptions
 from swaywatch.selection.rbneim import similarity, walks
@@ -65,14 +65,14 @@ def rows_by_user(graph, model, column):
 
 def planted(seed=0):
     """Eight villages of 60. Each has two chiefs, and three envoys who know every other village."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     graph = nx.planted_partition_graph(8, 60, 0.1, 0, seed=seed)
     chiefs = {60 * village + place for village in range(8) for place in (0, 1)}
     envoys = {60 * village + place for village in range(8) for place in (2, 3, 4)}
     for chief in chiefs:
         graph.add_edges_from((chief, chief // 60 * 60 + each) for each in range(5, 60))
     for envoy in envoys:
-        graph.add_edges_from((envoy, 60 * each + int(chance.integers(5, 60))) for each in range(8))
+        graph.add_edges_from((envoy, 60 * each + int(rng.integers(5, 60))) for each in range(8))
     return graph, chiefs, envoys
 
 
@@ -152,13 +152,13 @@ def test_the_embedding_finds_the_planted_villages_and_the_roles():
 
 
 def test_walks_keep_to_ties_and_to_roles_and_first_steps_are_uniform():
-    whole, chance = static(FIGURE_1), np.random.default_rng(0)
+    whole, rng = static(FIGURE_1), np.random.default_rng(0)
     ties, names = Ties.of(whole.graph), np.array(whole.ids.decode(), int)
     steps = walks.first_steps(ties, whole.ids.hashes(), 7000)
     assert np.unique(steps[0], return_counts=True)[1] == pytest.approx([1000] * 7, rel=0.1)
-    for walk in names[walks.along_ties(ties, np.arange(15), steps[:, 0], 30, chance)]:
+    for walk in names[walks.along_ties(ties, np.arange(15), steps[:, 0], 30, rng)]:
         assert nx.is_path(FIGURE_1, walk.tolist())
-    walked = walks.within_roles(names % 3, np.arange(15), 100, chance)
+    walked = walks.within_roles(names % 3, np.arange(15), 100, rng)
     assert [set(walk) for walk in names[walked]] == [set(names[names % 3 == n % 3]) for n in names]
 
 
@@ -183,10 +183,10 @@ def test_the_embedding_is_kept_and_forgets_those_who_leave():
 
 def test_the_embedding_follows_a_graph_that_changes_bit_by_bit():
     old, new = (list(planted(seed)[0].edges) for seed in (0, 1))
-    chance = np.random.default_rng(0)
-    moved = chance.permutation(480).tolist()
-    old = chance.permutation(old).tolist()
-    new = chance.permutation([(moved[u], moved[v]) for u, v in new]).tolist()
+    rng = np.random.default_rng(0)
+    moved = rng.permutation(480).tolist()
+    old = rng.permutation(old).tolist()
+    new = rng.permutation([(moved[u], moved[v]) for u, v in new]).tolist()
     model = None
     for step in range(25):
         graph = nx.Graph(old[len(old) * step // 24 :] + new[: len(new) * step // 24])
@@ -221,8 +221,8 @@ def test_each_scenario_gets_its_own_seeds_with_their_roles():
     ids = whole.ids.decode()
     opinions = opinions_of(*([0.9 * (user == star) for user in ids] for star in "bc"))
     scenarios = [Scenario.ANY, Scenario.POSITIVE, Scenario.NEGATIVE]
-    scene = Scene(whole.ids, whole.graph, opinions, Measure.ATTENTION, scenarios)
-    rankings = rbneim(scene, SelectionOptions(), {}).rankings.values()
+    selector_input = SelectorInput(whole.ids, whole.graph, opinions, Measure.ATTENTION, scenarios)
+    rankings = rbneim(selector_input, SelectionOptions(), {}).rankings.values()
     assert ["".join(ids[user] for user in each.users) for each in rankings] == ["abc", "b", "c"]
     assert [each.gains[0] for each in rankings] == pytest.approx([6, 5.5, 5.5])
     assert {role for each in rankings for role in each.roles} == {"leader"}

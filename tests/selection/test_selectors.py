@@ -19,11 +19,11 @@ def plain(matrix, measure=Measure.ATTENTION):
     return Network(graph_of(matrix), None, measure)
 
 
-def random_matrix(chance):
-    size = chance.integers(1, 13)
+def random_matrix(rng):
+    size = rng.integers(1, 13)
     # Few distinct weights make ties, and heavy ones make the cap bite.
-    values = [[0.5], [0.1, 0.2, 1.0], [0.3, 0.3 + 2e-11], chance.random(50)][chance.integers(4)]
-    matrix = chance.choice(values, (size, size)) * (chance.random((size, size)) < chance.random())
+    values = [[0.5], [0.1, 0.2, 1.0], [0.3, 0.3 + 2e-11], rng.random(50)][rng.integers(4)]
+    matrix = rng.choice(values, (size, size)) * (rng.random((size, size)) < rng.random())
     np.fill_diagonal(matrix, 0)
     return matrix
 
@@ -44,10 +44,10 @@ def factors(scenario, measure, positive, negative):
 @pytest.mark.parametrize("scenario", Scenario)
 @given(seed=st.integers(0, 2**32), k=st.integers(1, 14))
 def test_celf_equals_plain_greedy(measure, scenario, seed, k):
-    chance = np.random.default_rng(seed)
-    matrix = random_matrix(chance)
-    positive, negative, _ = chance.dirichlet([1, 1, 0.5], len(matrix)).T * (
-        chance.random(len(matrix)) < 0.8
+    rng = np.random.default_rng(seed)
+    matrix = random_matrix(rng)
+    positive, negative, _ = rng.dirichlet([1, 1, 0.5], len(matrix)).T * (
+        rng.random(len(matrix)) < 0.8
     )
     network = network_for(scenario, graph_of(matrix), opinions_of(positive, negative), measure)
 

@@ -40,10 +40,10 @@ def test_users_are_numbered_by_the_order_of_their_ids_as_text(stays, arrivals):
 
 @given(st.lists(st.integers(0, 9000), max_size=12))
 def test_the_ledger_is_a_dict_whose_entries_expire(sizes):
-    chance, ledger, expected = np.random.default_rng(0), Ledger(), {}
+    rng, ledger, expected = np.random.default_rng(0), Ledger(), {}
     asked = np.arange(1, 20_000, 7, dtype=np.uint64)
     for pane, size in enumerate(sizes):
-        keys = chance.integers(1, 20_000, size, np.uint64)
+        keys = rng.integers(1, 20_000, size, np.uint64)
         ledger.expire(pane - 3)
         ledger.add(Entries(keys, np.full(size, pane)))
         expected |= dict.fromkeys(keys.tolist(), pane)

@@ -9,7 +9,7 @@ from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.campaigns import Matcher
 from swaywatch.daemon.config.campaigns import Campaign
 from swaywatch.selection.choices import Scenario
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.window.follows import Follows
@@ -80,9 +80,9 @@ def test_a_follow_counts_where_its_target_takes_part_in_some_other_way():
 @settings(max_examples=settings().max_examples // 8)
 @given(st.integers(0, 2**32))
 def test_campaigns_together_have_the_windows_that_they_have_apart(seed):
-    chance, campaigns = random.Random(seed), [TEA, COFFEE, Campaign(name="all")]
+    rng, campaigns = random.Random(seed), [TEA, COFFEE, Campaign(name="all")]
     texts = [None, None, "tea", "coffee", "tea coffee", "rain"]
-    events = [each | {"text": chance.choice(texts)} for each in random_events(seed)]
+    events = [each | {"text": rng.choice(texts)} for each in random_events(seed)]
 
     def windows(group, name):
         return [
@@ -102,9 +102,9 @@ def test_an_excluded_account_is_no_seed_whether_listed_by_id_or_by_name(selector
     ]
     events += [event(1, "like", "Brand", "a"), event(2, "profile", "7", names={"7": "Bot"})]
     [window] = snapshots(events, campaigns=[Campaign(name="c", exclude_accounts=["brand", "@BOT"])])
-    ranking = SELECTORS[selector].select(Scene.of(window, [Scenario.ANY]), SelectionOptions(), {})[
-        0
-    ]["any"]
+    ranking = SELECTORS[selector].select(
+        SelectorInput.of(window, [Scenario.ANY]), SelectionOptions(), {}
+    )[0]["any"]
     gains = dict(zip(window.ids.take(ranking.users).decode(), ranking.gains, strict=True))
     assert gains.keys() == {"a", "z"}
     assert gains["a"] == pytest.approx(1 + 0.2 + 5 * 0.2 * 0.2)

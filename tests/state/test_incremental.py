@@ -67,13 +67,13 @@ def exact(snapshot):
     return snapshot.end, snapshot.events, weights(snapshot), opinions(snapshot), names
 
 
-def deliver(partitions, chance, shape):
+def deliver(partitions, rng, shape):
     """Hand over the partitions in random stretches, closing windows as they fall due."""
     stream, taken = Stream(shape, EVERYTHING), []
     queues = {Origin("topic", number): list(queue) for number, queue in enumerate(partitions)}
     while unfinished := [origin for origin, queue in queues.items() if queue]:
         stream.watermarks.track(unfinished, 0.0)
-        origin, size = chance.choice(unfinished), chance.choice((1, 3, 40))
+        origin, size = rng.choice(unfinished), rng.choice((1, 3, 40))
         stream.accept(origin, columns(queues[origin][:size]), 0.0)
         del queues[origin][:size]
         taken += stream.close_due()
@@ -82,21 +82,21 @@ def deliver(partitions, chance, shape):
 
 @given(seeds, st.integers(1, 4))
 def test_no_bit_depends_on_partitions_or_on_disorder_within_the_grace(seed, count):
-    chance, events = random.Random(seed), random_events(seed, distinct_times=False)
+    rng, events = random.Random(seed), random_events(seed, distinct_times=False)
     shape = windowing(grace=5)
     partitions = [[] for _ in range(count)]
-    for each in sorted(events, key=lambda each: each["time"] + chance.uniform(0, 5)):
-        chance.choice(partitions).append(each)
-    assert deliver(partitions, chance, shape) == [exact(s) for s in snapshots(events, shape)]
+    for each in sorted(events, key=lambda each: each["time"] + rng.uniform(0, 5)):
+        rng.choice(partitions).append(each)
+    assert deliver(partitions, rng, shape) == [exact(s) for s in snapshots(events, shape)]
 
 
 def test_a_long_history_leaves_no_trace_in_the_last_window():
-    chance = random.Random(1)
+    rng = random.Random(1)
     events = [
         event(
             time,
-            chance.choice(reference.ACTIONS),
-            *chance.sample(USERS, 2),
+            rng.choice(reference.ACTIONS),
+            *rng.sample(USERS, 2),
             sentiment=0.1 * (time % 9),
         )
         for time in range(10_000)
@@ -106,15 +106,15 @@ def test_a_long_history_leaves_no_trace_in_the_last_window():
 
 @given(seeds)
 def test_common_neighbours_match_networkx_as_ties_come_and_go(seed):
-    chance, users = random.Random(seed), 12
+    rng, users = random.Random(seed), 12
     neighbours, live = Neighbours(), Counter()
 
     def packed(links):
         return np.array([pairs.pair(*link) for link in links], np.int64)
 
     for _ in range(6):
-        leaving = chance.sample(list(live.elements()), chance.randint(0, live.total()))
-        coming = [tuple(chance.sample(range(users), 2)) for _ in range(chance.randint(0, 60))]
+        leaving = rng.sample(list(live.elements()), rng.randint(0, live.total()))
+        coming = [tuple(rng.sample(range(users), 2)) for _ in range(rng.randint(0, 60))]
         neighbours.remove(packed(leaving), users)
         neighbours.add(packed(coming), users)
         live = live - Counter(leaving) + Counter(coming)

@@ -1,4 +1,4 @@
-"""Saving and restoring, erasure, and damage."""
+"""Saving and restoring, forgetting, and damage."""
 
 import random
 from contextlib import suppress
@@ -12,7 +12,7 @@ from hypothesis.extra import numpy as hnp
 from swaywatch.consumers.base.errors import SwaywatchError
 from swaywatch.consumers.events.batch import Origin
 from swaywatch.daemon.config.settings import Settings
-from swaywatch.state.store.codec import flatten, regrow
+from swaywatch.state.store.codec import decode, encode
 from swaywatch.state.store.store import Result, opened
 from swaywatch.state.stream import Stream
 from tests.support.events import (
@@ -30,8 +30,8 @@ SHAPE = windowing(post_memory=20)
 
 
 def through_bytes(tree):
-    root, chunks = flatten(tree)
-    return regrow(root, lambda digest: bytes(chunks[digest]))
+    root, chunks = encode(tree)
+    return decode(root, lambda digest: bytes(chunks[digest]))
 
 
 def seen(snapshot):
@@ -57,24 +57,24 @@ def test_an_array_comes_back_with_its_type_shape_and_layout(array):
 @settings(max_examples=settings().max_examples // 3)
 @given(st.integers(0, 10**6))
 def test_a_stream_restored_at_any_points_goes_on_the_same_and_holds_no_forgotten_id(seed):
-    chance, erased, taken = random.Random(seed), set(), []
-    events = [{**each, "text": chance.choice(("tea", None))} for each in random_events(seed)]
+    rng, forgotten, taken = random.Random(seed), set(), []
+    events = [{**each, "text": rng.choice(("tea", None))} for each in random_events(seed)]
 
     def fresh():
-        return Stream(SHAPE, CAMPAIGNS, on_forget=erased.update)
+        return Stream(SHAPE, CAMPAIGNS, on_forget=forgotten.update)
 
-    stream, cuts = fresh(), sorted(chance.choices(range(len(events)), k=4))
+    stream, cuts = fresh(), sorted(rng.choices(range(len(events)), k=4))
     for start, end in zip([0, *cuts], [*cuts, len(events)], strict=True):
         stream.watermarks.track([Origin("test")], 0.0)
         stream.accept(Origin("test"), columns(events[start:end], CAMPAIGNS), 0.0)
         taken += stream.close_due()
-        stream.erase_early()
-        saved = {"stream": stream.saved(), "forgotten": stream.erasures()}
-        content = b"".join(flatten(saved)[1].values())
-        assert not [user for user in erased if len(user) > 9 and user.encode() in content]
+        stream.forget_early()
+        saved = {"stream": stream.saved(), "forgotten": stream.saved_forgets()}
+        content = b"".join(encode(saved)[1].values())
+        assert not [user for user in forgotten if len(user) > 9 and user.encode() in content]
         saved, stream = through_bytes(saved), fresh()
         stream.restore(saved["stream"])
-        stream.restore_erasures(saved["forgotten"])
+        stream.restore_forgets(saved["forgotten"])
     taken += finish(stream)
     assert list(map(seen, taken)) == list(map(seen, snapshots(events, SHAPE, CAMPAIGNS)))
 
@@ -109,14 +109,14 @@ def test_a_save_that_fails_halfway_changes_nothing(tmp_path):
 
 
 def test_any_damage_is_reported_or_harmless(tmp_path):
-    tree, chance = {"x": np.arange(20_000), "y": "text"}, random.Random(0)
+    tree, rng = {"x": np.arange(20_000), "y": "text"}, random.Random(0)
     with opened(tmp_path, writing=True) as store, store.transaction(writing=True):
         store.save("part", tree)
         store.add_results([Result("seeds", "key", 0, "", '{"user": "somebody"}')], 1)
     path = tmp_path / "state.db"
     sound, reports = path.read_bytes(), 0
     filled = [at for at, byte in enumerate(sound[:200_000]) if byte]
-    for at in [*range(0, 110, 3), *filled[100:900:5], *chance.sample(filled, 30)]:
+    for at in [*range(0, 110, 3), *filled[100:900:5], *rng.sample(filled, 30)]:
         for damaged in (sound[: at + 1], sound[:at] + bytes([sound[at] ^ 0xA5]) + sound[at + 1 :]):
             path.write_bytes(damaged)
             try:

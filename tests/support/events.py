@@ -43,28 +43,26 @@ def event(seconds, kind, actor=None, target=None, **fields):
 
 def random_events(seed, distinct_times=True):
     """Few users and ids, so that repeats, references and triangles are common."""
-    chance = random.Random(seed)
-    users = USERS[: chance.randint(2, len(USERS))]
-    ids = [f"p{number}" for number in range(chance.choice((4, 15, 60)))]
+    rng = random.Random(seed)
+    users = USERS[: rng.randint(2, len(USERS))]
+    ids = [f"p{number}" for number in range(rng.choice((4, 15, 60)))]
     events, time = [], 0
-    for _ in range(chance.randint(1, 120)):
+    for _ in range(rng.randint(1, 120)):
         time += (
-            90
-            if chance.random() < 0.02
-            else chance.choice((1, 1, 2) if distinct_times else (0, 0, 1))
+            90 if rng.random() < 0.02 else rng.choice((1, 1, 2) if distinct_times else (0, 0, 1))
         )
-        kind = chance.choice(KINDS)
+        kind = rng.choice(KINDS)
         events.append(
             event(
                 time,
                 kind,
-                chance.choice(users),
-                chance.choice([*users, None, None]),
-                id=chance.choice(ids) if chance.random() < 0.6 else None,
-                ref=chance.choice(ids) if chance.random() < 0.6 or kind == "delete" else None,
-                mentions=chance.choices(users, k=chance.choice((0, 0, 1, 3))),
-                sentiment=chance.choice((None, None, -1, -0.4, 0, 0.3, 0.9)),
-                names={chance.choice(users): chance.choice(("Name", "Other"))},
+                rng.choice(users),
+                rng.choice([*users, None, None]),
+                id=rng.choice(ids) if rng.random() < 0.6 else None,
+                ref=rng.choice(ids) if rng.random() < 0.6 or kind == "delete" else None,
+                mentions=rng.choices(users, k=rng.choice((0, 0, 1, 3))),
+                sentiment=rng.choice((None, None, -1, -0.4, 0, 0.3, 0.9)),
+                names={rng.choice(users): rng.choice(("Name", "Other"))},
             )
         )
     return events

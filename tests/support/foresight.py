@@ -13,8 +13,8 @@ from swaywatch.consumers.events.batch import Origin
 from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.config.windows import windowing_for
 from swaywatch.daemon.offline.inputs import load, reader_for
-from swaywatch.selection.inputs.history import History, sequel_of
-from swaywatch.selection.inputs.selector_input import Scene
+from swaywatch.selection.inputs.history import History, next_hop_of
+from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.ls_clique.features import NAMES
 from swaywatch.selection.ls_clique.predictor import PRESENT, Outlook, Predictor
 from swaywatch.selection.ls_clique.selector import circles_of
@@ -62,22 +62,22 @@ def average_precisions(windows, rivals=False):
 
     Windows count by the links that followed them.
     """
-    chance, settings = np.random.default_rng(0), {"PPT-LSTM": LsCliqueOptions()}
+    rng, settings = np.random.default_rng(0), {"PPT-LSTM": LsCliqueOptions()}
     if rivals:
         settings["tanh LSTM"] = LsCliqueOptions(activation="tanh")
-    predictors = {name: Predictor.untaught(each, chance) for name, each in settings.items()}
+    predictors = {name: Predictor.untaught(each, rng) for name, each in settings.items()}
     sums, totals = defaultdict(Counter), Counter()
     for number, (window, later) in enumerate(pairwise(windows)):
         keys = window.ids.hashes()
-        sequel = sequel_of(keys, window.end, later.ids.hashes(), later.activity)
-        if not (sequel and window.graph.links):
+        next_hop = next_hop_of(keys, window.end, later.ids.hashes(), later.activity)
+        if not (next_hop and window.graph.links):
             continue
-        circles = circles_of(Scene.of(window, []), keys, settings["PPT-LSTM"], chance)
-        outlook = Outlook(History.of(keys, window.activity), circles, 3, chance)
+        circles = circles_of(SelectorInput.of(window, []), keys, settings["PPT-LSTM"], rng)
+        outlook = Outlook(History.of(keys, window.activity), circles, 3, rng)
         if number >= len(windows) / 2:
             scores = {name: predictors[name].chances(outlook, settings[name]) for name in settings}
             scores |= _simpler_scores(outlook, predictors["PPT-LSTM"] if rivals else None)
-            linked, present = outlook.linked_in(sequel), outlook.group == PRESENT
+            linked, present = outlook.linked_in(next_hop), outlook.group == PRESENT
             totals["all new"] += (
                 len(later.activity.links_in_hop(window.end)) - linked[present].sum()
             )
@@ -86,7 +86,7 @@ def average_precisions(windows, rivals=False):
                 for name, score in scores.items() if count else ():
                     sums[links][name] += count * average_precision_score(linked[rows], score[rows])
         for name, each in settings.items():
-            predictors[name] = predictors[name].taught(outlook, sequel, each, chance)
+            predictors[name] = predictors[name].taught(outlook, next_hop, each, rng)
     means = {links: {name: s / totals[links] for name, s in sums[links].items()} for links in sums}
     means["new"]["share that were candidates"] = totals["new"] / totals["all new"]
     return means

@@ -31,23 +31,23 @@ class Conversation:
     hops: int = 90
 
     def __post_init__(self):
-        self._chance = chance = np.random.default_rng(self.seed)
-        self.panes = int(chance.choice([6, 12, 24]))
+        self._rng = rng = np.random.default_rng(self.seed)
+        self.panes = int(rng.choice([6, 12, 24]))
         self._volume, self._phase = (
-            np.exp(chance.uniform(np.log(600), np.log(3000))),
-            chance.random(),
+            np.exp(rng.uniform(np.log(600), np.log(3000))),
+            rng.random(),
         )
-        self._burstiness = chance.choice([0, 0.15, 0.3])
-        self._shares = np.arange(1, _ACCOUNTS + 1) ** -chance.uniform(0.7, 1.1)
+        self._burstiness = rng.choice([0, 0.15, 0.3])
+        self._shares = np.arange(1, _ACCOUNTS + 1) ** -rng.uniform(0.7, 1.1)
         self._shares[1] = self._shares[0] if self.seed % 3 == 0 else self._shares[1]
         self._shares /= self._shares.sum()
-        self._stances = chance.choice([0.6, -0.6, 0], _ACCOUNTS, p=[0.45, 0.25, 0.3])
-        self._stances[2] = chance.choice([0.6, -0.6])
-        self.planted_at = int(chance.integers(2 * self.panes + 6, self.hops - self.panes))
+        self._stances = rng.choice([0.6, -0.6, 0], _ACCOUNTS, p=[0.45, 0.25, 0.3])
+        self._stances[2] = rng.choice([0.6, -0.6])
+        self.planted_at = int(rng.integers(2 * self.panes + 6, self.hops - self.panes))
         self.account = {
-            ShiftType.ENTERED: int(chance.integers(40, _ACCOUNTS)),
-            ShiftType.LEFT: int(chance.integers(2, 7)),
-            ShiftType.LEADER_CHANGED: int(chance.integers(2, 7)),
+            ShiftType.ENTERED: int(rng.integers(40, _ACCOUNTS)),
+            ShiftType.LEFT: int(rng.integers(2, 7)),
+            ShiftType.LEADER_CHANGED: int(rng.integers(2, 7)),
             ShiftType.OPINION_FLIPPED: 2,
         }.get(self.plant)
 
@@ -73,15 +73,15 @@ class Conversation:
         return shares, stances
 
     def _hop(self, hop):
-        chance, (shares, stances) = self._chance, self._mood(hop)
+        rng, (shares, stances) = self._rng, self._mood(hop)
         swing = 1 + 2 / 3 * np.sin(2 * np.pi * (hop / HOPS_PER_DAY + self._phase))
-        rates = self._volume * swing * shares * chance.lognormal(0, self._burstiness, _ACCOUNTS)
-        targets = np.repeat(np.arange(_ACCOUNTS), chance.poisson(rates))
-        posters = np.repeat(np.arange(60), chance.poisson(2, 60))
-        scores = (stances[posters] + chance.normal(0, 0.25, len(posters))).clip(-1, 1) * WHOLE_SHARE
-        fans, unscored = chance.integers(_CROWD, size=len(targets)), np.full(len(targets), UNSCORED)
+        rates = self._volume * swing * shares * rng.lognormal(0, self._burstiness, _ACCOUNTS)
+        targets = np.repeat(np.arange(_ACCOUNTS), rng.poisson(rates))
+        posters = np.repeat(np.arange(60), rng.poisson(2, 60))
+        scores = (stances[posters] + rng.normal(0, 0.25, len(posters))).clip(-1, 1) * WHOLE_SHARE
+        fans, unscored = rng.integers(_CROWD, size=len(targets)), np.full(len(targets), UNSCORED)
         events = Events.of(
-            self.end_of(hop - 1) + chance.integers(HOP, size=len(targets) + len(posters)),
+            self.end_of(hop - 1) + rng.integers(HOP, size=len(targets) + len(posters)),
             np.repeat(np.uint8([Kind.REPOST, Kind.POST]), [len(targets), len(posters)]),
             Strings.concat([_FANS.take(fans), _NAMES.take(posters)]),
             target=Strings.concat([_NAMES.take(targets), Strings.blank(len(posters))]),

@@ -50,15 +50,15 @@ class Site:
 
 
 def chatter(seconds, per_second=20):
-    chance = random.Random(0)
+    rng = random.Random(0)
     return [
         event(
             tick / per_second,
-            chance.choice(["like", "reply", "repost"]),
-            f"u{chance.randrange(300)}",
-            f"u{int(chance.paretovariate(1))}",
+            rng.choice(["like", "reply", "repost"]),
+            f"u{rng.randrange(300)}",
+            f"u{int(rng.paretovariate(1))}",
             id=f"e{tick}",
-            sentiment=chance.choice([None, -0.9, 0.2, 0.9]),
+            sentiment=rng.choice([None, -0.9, 0.2, 0.9]),
         )
         for tick in range(seconds * per_second)
     ]

@@ -11,7 +11,7 @@ import numpy as np
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.batch import Batch, Events, Origin, Rejection
 from swaywatch.daemon.config.settings import Settings
-from swaywatch.state.store.codec import digest_of, flatten, regrow
+from swaywatch.state.store.codec import decode, digest_of, encode
 
 FORMAT = 1
 _HEADER = "swaywatch.enriched"
@@ -45,7 +45,7 @@ def enriched_topic(settings: Settings, raw: str) -> str:
 
 def packed(batch: Batch) -> bytes:
     rejections = batch.rejections
-    root, chunks = flatten(
+    root, chunks = encode(
         {
             "events": batch.events,
             "numbers": batch.numbers,
@@ -67,7 +67,7 @@ def unpacked(value: bytes, origin: Origin, start: int, end: int) -> Batch:
         chunks[digest], at = value[at : at + size], at + size
         if digest_of(chunks[digest]) != digest:
             raise ValueError("a checksum is wrong")
-    tree = regrow(root, chunks.__getitem__)
+    tree = decode(root, chunks.__getitem__)
     rejections = zip(tree["rejections"], tree["heads"].cells(), strict=True)
     return Batch(
         Events(**tree["events"]).where((tree["numbers"] >= start) & (tree["numbers"] < end)),

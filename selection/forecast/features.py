@@ -19,7 +19,7 @@ PAIR_PRIOR = {2: 0.5, 3: 0.5}
 
 
 @dataclass(frozen=True, eq=False)
-class Signs:
+class Features:
     history: History
     tallies: Tallies
     newcomers: Floats
@@ -28,7 +28,7 @@ class Signs:
     """What each user did, posts included."""
 
     @classmethod
-    def of(cls, history: History) -> "Signs":
+    def of(cls, history: History) -> "Features":
         tallies = Tallies.of(history)
         newcomers = history.per_user(pairs.firsts(tallies.link), decayed(tallies.oldest))
         acts = history.per_user(pairs.seconds(tallies.link), tallies.worth) + history.posts()
