@@ -2,6 +2,8 @@
 
 
 class SwaywatchError(Exception):
+    """A failure whose message names the cause and, where there is one, the way out."""
+
     exit_status = 1
 
 
@@ -11,8 +13,16 @@ class UsageError(SwaywatchError, ValueError):
     exit_status = 2
 
 
-class BrokerError(SwaywatchError):
-    """Kafka cannot be reached, or refuses a request."""
+class LogError(SwaywatchError):
+    """The log cannot do what was asked, and asking again would not help."""
+
+
+class OutageError(LogError):
+    """The log does not answer for now. Asking again may help."""
+
+
+class DroppedError(LogError):
+    """The log has dropped records that a reader had not come to yet."""
 
 
 class FencedError(SwaywatchError):
@@ -28,4 +38,5 @@ def quote(value: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Return words such as `1 event` or `2,500 events`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -32,6 +32,7 @@ _DURATION_PART = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?)\s*([dhms])\s*")
 
 
 def now() -> int:
+    """Return the time of day. What waits or measures silence takes a `Clock` instead."""
     return time.time_ns() // 1000
 
 
@@ -63,6 +64,7 @@ def _from_text(text: str) -> int:
 
 
 def microseconds_of(moment: datetime) -> int:
+    """Return the time since 1970. A moment with no zone is in UTC."""
     return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
 
 
@@ -79,6 +81,7 @@ def _from_unix(number: float) -> int:
 
 
 def format_time(microseconds: int) -> str:
+    """Return RFC 3339 in UTC, with a fraction only if there is one."""
     moment = _NAIVE_EPOCH + microseconds * _MICROSECOND
     text = moment.isoformat()
     return (text.rstrip("0") if moment.microsecond else text) + "Z"
@@ -99,6 +102,7 @@ def parse_duration(text: str) -> int:
 
 
 def format_duration(microseconds: int) -> str:
+    """Return a duration in the largest unit that divides it, as `parse_duration` reads it."""
     for unit, length in _UNITS.items():
         if microseconds and microseconds % length == 0:
             return f"{microseconds // length}{unit}"

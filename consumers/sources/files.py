@@ -27,11 +27,13 @@ from swaywatch.consumers.formats.readers.json_records import JsonReader
 from swaywatch.consumers.formats.tables.header import Header
 from swaywatch.consumers.formats.tables.reader import TableOptions, read_table
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class FileReader:
+    """Reads files of any format that holds events."""
+
     format: str | None = None
     """None takes each file's format from its first lines."""
     kinds: Mapping[str, Kind] = field(default_factory=dict)
@@ -68,7 +70,7 @@ class FileReader:
             yield from EDGE_LISTS[found](blocks, origin, kind)
         else:
             if self.tables.columns:
-                log.warning("%s is JSON, to which --columns does not apply.", origin)
+                logger.warning("%s is JSON, to which --columns does not apply.", origin)
             reader = JsonReader(self.tabulator, None if found == JSON else found)
             for block in blocks:
                 lines = block.data.split(b"\n")[:-1]

@@ -3,6 +3,8 @@
 import logging
 import re
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from swaywatch.consumers.base.errors import UsageError
 
 @dataclass(frozen=True)
 class Login:
+    """Who logs in over SASL, and how."""
+
     mechanism: str
     username: str
     password: str = field(repr=False)
@@ -18,12 +22,16 @@ class Login:
 
 @dataclass(frozen=True)
 class Security:
+    """How connections are protected. With neither field they are plain."""
+
     tls: ssl.SSLContext | None = None
     login: Login | None = None
 
     def client_options(self) -> dict[str, object]:
+        """Return the same as keywords of the client."""
         protocol = "SSL" if self.tls else "PLAINTEXT"
-        if not (login := self.login):
+        login = self.login
+        if not login:
             return {"security_protocol": protocol, "ssl_context": self.tls}
         username = login.username
         if login.mechanism != "PLAIN":  # SCRAM needs these two escaped, and the client does not.
@@ -36,9 +44,8 @@ class Security:
             "sasl_plain_password": login.password,
         }
 
-    def why_refused(self) -> str | None:
-        """Word the failures to connect since `forget_failures`, unless nothing answered at all."""
-        said = "\n".join(_failures.lines)
+    def why_refused(self, said: str) -> str | None:
+        """Word the failures that the client has logged, unless nothing answered at all."""
         if reason := re.search(r"certificate verify failed: ([^(\n]*?)\.? \(", said):
             return (
                 f"has a certificate that is not trusted ({reason[1]}): check --ssl-ca and the host"
@@ -51,15 +58,17 @@ class Security:
             return None
         # The client often drops the reason that comes with a hang-up.
         suspects = ["--security-protocol"]
-        suspects += ["--sasl-username, --sasl-mechanism and the password"] * bool(self.login)
-        suspects += ["whether it wants an --ssl-cert"] * bool(self.tls)
+        if self.login:
+            suspects.append("--sasl-username, --sasl-mechanism and the password")
+        if self.tls:
+            suspects.append("whether it wants an --ssl-cert")
         return f"hung up: check {'; '.join(suspects)}"
 
 
 def tls_context(
     authority: Path | None, certificate: Path | None, key: Path | None, key_password: str
 ) -> ssl.SSLContext:
-    """The broker's certificate and host name are always checked."""
+    """Return TLS settings that always check the broker's certificate and host name."""
     try:
         context = ssl.create_default_context(cafile=authority)
     except OSError as error:
@@ -79,22 +88,22 @@ def _reason(error: OSError) -> str | None:
     return "not readable as PEM" if isinstance(error, ssl.SSLError) else error.strerror
 
 
-class _Failures(logging.Handler):
-    """The client raises a plain timeout when it cannot connect, and only logs the cause."""
-
+class _Collector(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self.lines: tuple[str, ...] = ()
+        self.lines: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.lines = (*self.lines[-100:], record.getMessage())
+        self.lines.append(record.getMessage())
 
 
-_failures = _Failures()
-_connections = logging.getLogger("kafka.net.manager")
-_connections.handlers, _connections.propagate = [_failures], False
-_connections.setLevel(logging.WARNING)
-
-
-def forget_failures() -> None:
-    _failures.lines = ()
+@contextmanager
+def connection_failures() -> Iterator[list[str]]:
+    """Collect what the client logs meanwhile about connections. It raises only a plain timeout."""
+    collector = _Collector()
+    connections = logging.getLogger("kafka.net.manager")
+    connections.addHandler(collector)
+    try:
+        yield collector.lines
+    finally:
+        connections.removeHandler(collector)

@@ -16,12 +16,7 @@ from kafka.record.default_records import DefaultRecord, DefaultRecordBatch
 
 from swaywatch.consumers.base.arrays import Bytes, Ints
 from swaywatch.consumers.base.kernels import kernel
-
-
-class Record(NamedTuple):
-    offset: int
-    timestamp: int
-    value: bytes
+from swaywatch.consumers.log.protocol import Record
 
 
 def read_values_only(consumer: KafkaConsumer) -> None:
@@ -65,7 +60,8 @@ class _Batch(DefaultRecordBatch):  # type: ignore[misc]
         if self.timestamp_type == self.LOG_APPEND_TIME:
             times = [self.max_timestamp] * len(times)
         values = map(data.__getitem__, map(slice, starts, ends))
-        return list(map(tuple.__new__, repeat(Record), zip(offsets, times, values, strict=True)))
+        rows = zip(offsets, times, values, repeat(None), repeat(()))
+        return list(map(tuple.__new__, repeat(Record), rows))  # Quicker than calling `Record`.
 
 
 @kernel

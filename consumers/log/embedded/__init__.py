@@ -1,0 +1,1 @@
+"""The embedded log: one SQLite file in the state folder, for one machine."""

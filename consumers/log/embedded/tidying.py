@@ -1,0 +1,114 @@
+"""What only the embedded log can do: drop and change records that it holds."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from swaywatch.consumers.base.errors import SwaywatchError
+from swaywatch.consumers.base.sqlite import ask_for_sweep, pragma
+from swaywatch.consumers.log.embedded.database import LOG_FILE, Database, table_of
+
+# Dropping goes in steps, so that others get their turn and the journal needs little room.
+_OFFSETS_PER_STEP = 50_000
+_FREE_BYTES_WORTH_RETURNING = 8 * 2**20
+
+Changes = Mapping[int, bytes | None]
+"""By offset, a record's new value, or None to drop it."""
+
+
+def drop_older(log: Database, topic: str, offsets: range, time: int) -> None:
+    """Drop the records at these offsets that are about a moment before `time`."""
+    table = table_of(topic)
+    find = f"SELECT min(offset) FROM {table} WHERE offset >= ? AND offset < ? AND time < ?"
+    drop = f"DELETE FROM {table} WHERE offset >= ? AND offset < ? AND time < ?"
+    start = offsets.start
+    while True:
+        with log.reading() as database:
+            [(start,)] = database.execute(find, [start, offsets.stop, time]).fetchall()
+        if start is None:
+            return
+        stop = min(start + _OFFSETS_PER_STEP, offsets.stop)
+        _drop(log, topic, drop, [[start, stop, time]])
+        start = stop
+
+
+def keep_latest_times(log: Database, topic: str, count: int) -> None:
+    """Keep, for each key, only the records of its `count` latest times."""
+    table = table_of(topic)
+    with log.writing() as database:
+        index = table_of(f"{topic} by key")
+        database.execute(f"CREATE INDEX IF NOT EXISTS {index} ON {table} (key, time)")
+        outdated = database.execute(
+            f"""SELECT offset FROM (
+                SELECT offset, dense_rank() OVER (PARTITION BY key ORDER BY time DESC) AS age
+                FROM {table}
+            ) WHERE age > ?""",
+            [count],
+        ).fetchall()
+    if outdated:
+        _drop(log, topic, f"DELETE FROM {table} WHERE offset = ?", outdated)
+
+
+def keep_latest_records(log: Database, topic: str, count: int) -> None:
+    """Keep only the last `count` records."""
+    table = table_of(topic)
+    with log.reading() as database:
+        query = f"SELECT offset FROM {table} ORDER BY offset DESC LIMIT 1 OFFSET ?"
+        newest_outdated = database.execute(query, [count]).fetchall()
+    if newest_outdated:
+        _drop(log, topic, f"DELETE FROM {table} WHERE offset <= ?", newest_outdated)
+
+
+def values_at(log: Database, topic: str, offsets: Iterable[int]) -> dict[int, bytes]:
+    """Return the values of those of these records that are still there."""
+    query = f"SELECT offset, value FROM {table_of(topic)} WHERE offset = ?"
+    with log.reading() as database:
+        return dict(row for offset in offsets for row in database.execute(query, [offset]))
+
+
+def withdrawn_records(log: Database, topic: str, end: int) -> dict[int, bytes]:
+    """Return, by offset, the values before `end` that may still hold a deleted post's text."""
+    table = table_of(topic)
+    with log.reading() as database:
+        rows = database.execute(
+            f"""SELECT offset, value FROM {table} WHERE offset < ?1 AND post IN (
+                SELECT deletes FROM {table} WHERE offset < ?1 AND deletes NOTNULL
+            ) AND instr(value, CAST('"text"' AS BLOB))""",
+            [end],
+        )
+        return dict(rows)
+
+
+def rewrite(log: Database, changes: Mapping[str, Changes]) -> None:
+    """Change or drop records of several topics at once. `sweep` then clears their old bytes."""
+    if not any(changes.values()):
+        return
+    with log.writing() as database:
+        for topic, own in changes.items():
+            for offset, value in own.items():
+                if value is None:
+                    database.execute(f"DELETE FROM {table_of(topic)} WHERE offset = ?", [offset])
+                else:
+                    update = f"UPDATE {table_of(topic)} SET value = ? WHERE offset = ?"
+                    database.execute(update, [value, offset])
+        ask_for_sweep(database)
+
+
+def return_free_space(log: Database) -> None:
+    """Shrink a file that is mostly free, as after a backlog. Else new records reuse the space."""
+    with log.reading() as database:
+        free, pages = pragma(database, "freelist_count"), pragma(database, "page_count")
+    if 2 * free > pages and free * LOG_FILE.page_bytes > _FREE_BYTES_WORTH_RETURNING:
+        # It takes room for a copy of what stays. If that is lacking, nothing else need stop.
+        with suppress(SwaywatchError):
+            log.vacuum()
+
+
+def _drop(log: Database, topic: str, statement: str, rows: Iterable[list[int]]) -> None:
+    with log.writing() as database:
+        database.executemany(statement, rows)
+        database.execute(
+            f"""UPDATE topics
+            SET first_offset = coalesce((SELECT min(offset) FROM {table_of(topic)}), end_offset)
+            WHERE name = ?""",
+            [topic],
+        )
