@@ -23,6 +23,8 @@ from swaywatch.state.window.window import Window
 
 
 class Stream:
+    """The windows of all campaigns, and all that events pass through on their way there."""
+
     def __init__(
         self,
         windowing: Windowing,
@@ -32,7 +34,7 @@ class Stream:
         follows: Follows | None = None,
         on_forget: Callable[[set[str]], None] = lambda _: None,
     ) -> None:
-        """`on_forget` hears of forgotten accounts between windows. Later output must not name them."""
+        """`on_forget` hears of forgotten accounts between windows. No later output names them."""
         self._windowing = windowing
         self._measure = measure
         self._opinion = opinion
@@ -47,18 +49,18 @@ class Stream:
         self.intake = Intake(windowing)
 
     def saved(self) -> Tree:
-        """All but the forgets, which are saved apart because they outlive a rebuild."""
-        self.intake.rewrite(self.forgotten.hidden)
+        """Return the state but for the forgets, which are saved apart and outlive a rebuild."""
         return {
-            "intake": self.intake.saved(),
+            "intake": self.intake.saved(self.forgotten.hidden),
             "watermarks": self.watermarks.saved(),
             "coverage": self.coverage.saved(),
             "resolver": self._resolver.saved(),
             "windows": [window.saved() for window in self._windows],
-            "unfollowed": self._follows and self._follows.withdrawn(),
+            "unfollowed": self._follows.withdrawn() if self._follows else None,
         }
 
     def restore(self, saved: Tree) -> None:
+        """Go on from what `saved` gave."""
         self.intake.restore(saved["intake"])
         self.watermarks.restore(saved["watermarks"])
         self.coverage.restore(saved["coverage"])
@@ -69,10 +71,11 @@ class Stream:
             self._follows.withdraw_pairs(saved["unfollowed"])
 
     def saved_forgets(self) -> Tree:
+        """Return who is forgotten, and the `forget` events that wait."""
         return {"done": self.forgotten.saved(), "waiting": self.intake.requests.saved()}
 
     def restore_forgets(self, saved: Tree, rebuilding: bool = False) -> None:
-        """A rebuild may never read those that wait again."""
+        """Undo `saved_forgets`. A rebuild may never reread those that wait, so they act at once."""
         self.forgotten.restore(saved["done"])
         self.intake.requests.restore(saved["waiting"], at_once=rebuilding)
 
@@ -83,6 +86,7 @@ class Stream:
         return self.intake.accept(replace(events, time=times), watermarks)
 
     def excuse_idle(self, drained: Collection[Origin], asked_at_s: float, wall_time: int) -> None:
+        """Let time pass on the partitions that are silent and read to their end."""
         self.watermarks.excuse_idle(drained, asked_at_s, wall_time)
         if self.watermarks.all_among(drained):
             self.coverage.caught_up()
@@ -93,11 +97,17 @@ class Stream:
         """Close each window that every partition has passed."""
         return self._close_before(self.watermarks.overall() // self._windowing.hop, stopped)
 
+    def needed_from(self) -> int:
+        """Return the time of the oldest event that rebuilding the last window would need."""
+        oldest_pane = self._windowing.oldest_pane(self.intake.first_open_pane - 1)
+        return oldest_pane * self._windowing.hop - self._windowing.post_memory
+
     def can_forget(self) -> bool:
+        """Say whether `forget_early` has anything to do."""
         return self.intake.requests.any_up_to(self.intake.first_open_pane)
 
     def forget_early(self) -> None:
-        """A `forget` acts before its own hop is settled, so it can act as soon as that is next."""
+        """Act on the forgets of the next hop. They come before all else in it, so need not wait."""
         self._forget(self.intake.first_open_pane)
 
     def close_whole(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Snapshot]:

@@ -20,27 +20,36 @@ _SIEVE_SIZE = 2**20
 
 
 class Forgotten:
+    """A set of accounts that can be asked about one, but cannot list them."""
+
     def __init__(self) -> None:
         self._key = secrets.token_bytes(32)
         self._digests: Hashes = np.empty(0, np.uint64)
         self._sieve = np.zeros(_SIEVE_SIZE, np.bool_)
 
+    def __bool__(self) -> bool:
+        return len(self._digests) > 0
+
     def saved(self) -> Tree:
+        """Return the state, as the store keeps it."""
         return {"key": self._key.hex(), "digests": self._digests, "sieve": np.packbits(self._sieve)}
 
     def restore(self, saved: Tree) -> None:
+        """Go on from what `saved` gave."""
         self._key, self._digests = bytes.fromhex(saved["key"]), saved["digests"]
         self._sieve = np.unpackbits(saved["sieve"]).astype(np.bool_)
 
     def add(self, users: Strings) -> None:
+        """Count these accounts as forgotten, for good."""
         hashes = Strings.concat([users, Strings.of([_NOBODY])]).hashes()
         self._sieve[hashes % _SIEVE_SIZE] = True
-        digests = self._keyed(np.unique(hashes))
-        places, known = locate(self._digests, digests := np.sort(digests))
+        digests = np.sort(self._keyed(np.unique(hashes)))
+        places, known = locate(self._digests, digests)
         self._digests = np.insert(self._digests, places[~known], digests[~known])
 
     def holds(self, users: Strings) -> Bools:
-        if not len(self._digests):
+        """Mark the accounts that are forgotten."""
+        if not self:
             return np.zeros(len(users), np.bool_)
         hashes = users.hashes()
         marks: Bools = self._sieve[hashes % _SIEVE_SIZE]
@@ -49,11 +58,20 @@ class Forgotten:
         return marks
 
     def among(self, users: Collection[str]) -> set[str]:
+        """Return those of the accounts that are forgotten."""
         return set(compress(users, self.holds(Strings.encoded(users))))
+
+    def named_in(self, events: Events) -> Bools:
+        """Mark the events that have a forgotten account in any field."""
+        marks = self.holds(events.actor) | self.holds(events.target)
+        for lists, items_per_user in ((events.mentions, 1), (events.names, 2)):
+            rows, items = lists.unpack()
+            marks[rows[::items_per_user][self.holds(items)[::items_per_user]]] = True
+        return marks
 
     def hidden(self, events: Events) -> Events:
         """Return the same rows with no forgotten id or name in them."""
-        if not len(self._digests):
+        if not self:
             return events
         return replace(
             events,
@@ -82,5 +100,6 @@ class Forgotten:
 
 
 def blotted(users: Strings, marks: Bools) -> Strings:
+    """Return the ids, with nobody in place of those that are marked."""
     rows = np.flatnonzero(marks)
     return users.replace(rows, Strings.of([_NOBODY] * len(rows)))

@@ -9,6 +9,7 @@ from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.batch import UNSCORED, Events
 from swaywatch.consumers.events.event import ACTION_KINDS, Kind
 from swaywatch.state.resolve.accounts import Names
+from swaywatch.state.resolve.duplicates import standing_copies
 from swaywatch.state.resolve.forgotten import Forgotten, blotted
 from swaywatch.state.resolve.ledger import Entries, Ledger
 from swaywatch.state.resolve.membership import Membership
@@ -19,7 +20,7 @@ from swaywatch.state.window.pane import Acts, Pane, Remarks, Statements, Tally
 
 @dataclass(frozen=True, eq=False)
 class Posts(Entries):
-    """A post whose author is absent was deleted."""
+    """The index of recent posts. One whose author is absent was deleted."""
 
     author: Strings
     positive: Int32s
@@ -50,6 +51,7 @@ class Resolver:
         self.names: Ledger[Names] = Ledger()
 
     def saved(self) -> Tree:
+        """Return the state, as the store keeps it."""
         return {
             "seen": self._seen.saved(),
             "tombstones": self._tombstones.saved(),
@@ -59,6 +61,7 @@ class Resolver:
         }
 
     def restore(self, saved: Tree) -> None:
+        """Go on from what `saved` gave."""
         self._seen = Ledger.restored(saved["seen"], Entries)
         self._tombstones = Ledger.restored(saved["tombstones"], Entries)
         self._posts = Ledger.restored(saved["posts"], Posts)
@@ -66,7 +69,7 @@ class Resolver:
         self._membership.restore(saved["membership"])
 
     def forget(self, users: Strings) -> None:
-        """Their posts stay in the index as nobody's, so that replies keep their campaigns."""
+        """Drop these accounts. Their posts stay as nobody's, so replies keep their campaigns."""
         keys = users.hashes()
         self._posts.rewrite(
             lambda run: replace(run, author=blotted(run.author, among(run.author.hashes(), keys)))
@@ -81,7 +84,9 @@ class Resolver:
         same hop whichever arrived first.
         """
         self._expire(number)
-        events = self._with_campaigns(self._without_duplicates(self._forgotten.hidden(events)))
+        events = self._forgotten.hidden(events)
+        events = self._without_duplicates(events)
+        events = self._with_campaigns(events)
         tally = Tally(events.time, events.campaigns)
         deletes = events.where(events.kind == Kind.DELETE)
         self._withdraw(number, deletes)
@@ -120,20 +125,7 @@ class Resolver:
         """Put events in time order, and keep the earliest of each id that is new to the window."""
         if (np.diff(events.time) < 0).any():
             events = events.take(np.argsort(events.time))
-        rows = np.flatnonzero(events.id)
-        if not len(rows):
-            return events
-        keep = ~self._seen.holds(events.id)
-        rows = rows[np.argsort(events.id[rows])]
-        first = starts_run(events.id[rows])
-        if not first.all():
-            rivals = rows[~(first & np.roll(first, -1))]
-            copies = events.take(rivals)
-            rivals = rivals[np.lexsort((*_content(copies), copies.time, copies.id))]
-            keep[rivals[~starts_run(events.id[rivals])]] = False
-        rows = rows[keep[rows]]
-        self._seen.add(Entries(events.id[rows], events.time[rows] // self._windowing.hop))
-        return events.where(keep)
+        return standing_copies(events, self._seen, self._windowing.hop)
 
     def _with_campaigns(self, events: Events) -> Events:
         membership, inherited = self._membership, np.zeros(len(events), np.uint64)
@@ -216,6 +208,11 @@ class Resolver:
         return acts.where(~self._forgotten.holds(acts.influencer))
 
 
+def posts_quoted_by(events: Events) -> Hashes:
+    """Return the post whose words each event may hold: its own, or the one that it passes on."""
+    return np.where(_PASSES_ON[events.kind], events.ref, events.id)
+
+
 def mentions_in(events: Events) -> tuple[Ints, Strings]:
     """Return the mentions that count, and their rows: each once, and not the actor or target."""
     rows, named = events.mentions.unpack()
@@ -230,6 +227,7 @@ def mentions_in(events: Events) -> tuple[Ints, Strings]:
 
 
 def are_posts(events: Events) -> Bools:
+    """Mark the events that others can refer to."""
     marks: Bools = (events.id != 0) & _CAN_BE_ACTED_ON[events.kind]
     return marks
 
@@ -269,10 +267,3 @@ def _remarks(events: Events) -> Remarks:
         events.id[rows],
         events.campaigns[rows],
     )
-
-
-def _content(events: Events) -> list[Hashes | Int32s | Bytes]:
-    strings = (events.actor, events.target, events.mentions, events.names)
-    numbers = (events.kind, events.ref, events.positive, events.negative, events.topics)
-    # Campaigns decide last, so that one's windows do not depend on which others there are.
-    return [events.campaigns, *(column.hashes() for column in strings), *numbers]

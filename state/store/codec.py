@@ -22,6 +22,7 @@ _CHUNK_BYTES = 4 * 2**20
 
 
 def digest_of(data: bytes | memoryview) -> str:
+    """Return the name of a chunk, which is also its checksum."""
     return xxh3_128_hexdigest(data)
 
 
@@ -48,6 +49,8 @@ def encode(tree: Tree) -> tuple[str, Chunks]:
 
 
 def decode(root: str, chunk: Callable[[str], bytes]) -> Tree:
+    """Undo `encode`. `chunk` gives the bytes that have a digest."""
+
     def value_of(node: Tree) -> Any:
         match node:
             case {"$strings": [data, offsets]}:

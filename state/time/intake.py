@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from swaywatch.consumers.base.arrays import Bools, Ints, starts_run
+from swaywatch.consumers.base.arrays import Ints, starts_run
 from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.consumers.events.batch import Events
 from swaywatch.consumers.events.event import Kind
+from swaywatch.state.resolve.duplicates import repeats_on_arrival
 from swaywatch.state.resolve.ledger import Entries, Ledger
 from swaywatch.state.resolve.requests import Requests
 from swaywatch.state.store.codec import Tree
@@ -18,6 +19,8 @@ _MOST_PARTS = 256
 
 
 class Intake:
+    """The events that wait, by the pane with which they will be settled."""
+
     def __init__(self, windowing: Windowing) -> None:
         self._windowing = windowing
         self._waiting: dict[int, list[Events]] = {}
@@ -29,25 +32,23 @@ class Intake:
         """Those of the late that count in no window."""
         self.requests = Requests()
 
-    def saved(self) -> Tree:
+    def saved(self, hide: Callable[[Events], Events]) -> Tree:
+        """Return the state, as the store keeps it. The events pass through `hide`."""
+        waiting = self._waiting.items()
         return {
-            "waiting": [(pane, Events.concat(parts)) for pane, parts in self._waiting.items()],
-            "undated": self._undated,
+            "waiting": [(pane, hide(Events.concat(parts))) for pane, parts in waiting],
+            "undated": hide(self._undated),
             "arrived": self._arrived.saved(),
             "first_open_pane": self.first_open_pane,
         }
 
     def restore(self, saved: Tree) -> None:
+        """Go on from what `saved` gave."""
         self._waiting = {pane: [Events(**columns)] for pane, columns in saved["waiting"]}
         self._undated = Events(**saved["undated"])
         self._arrived = Ledger.restored(saved["arrived"], Entries)
         self.first_open_pane = saved["first_open_pane"]
         self.rows_waiting = sum(len(events) for [events] in self._waiting.values())
-
-    def rewrite(self, change: Callable[[Events], Events]) -> None:
-        self._undated = change(self._undated)
-        for parts in self._waiting.values():
-            parts[:] = [change(Events.concat(parts))]
 
     def accept(self, events: Events, watermarks: Ints) -> dict[str, int]:
         """Queue events, given their own partition's watermark just before each. Count outcomes.
@@ -64,27 +65,27 @@ class Intake:
         own = events.time // hop
         due = np.maximum(np.maximum(own, watermarks // hop), self.first_open_pane)
         withdraws = events.kind >= Kind.DELETE
-        if len(forgets := np.flatnonzero(events.kind == Kind.FORGET)):
+        forgets = np.flatnonzero(events.kind == Kind.FORGET)
+        if len(forgets):
             self.requests.add(events.actor.take(forgets), due[forgets])
         in_a_window = (due - own < self._windowing.panes) | withdraws
-        repeated = self._repeats(events, own, in_a_window)
+        ids = np.where(in_a_window, events.id, 0)
+        repeated = repeats_on_arrival(ids, own, self._arrived, self._windowing.panes)
         late = int(np.count_nonzero((due > own) & ~withdraws & ~repeated))
         repeats = int(np.count_nonzero(repeated))
 
         rows = np.flatnonzero(in_a_window)
         rows = rows[np.argsort(due[rows], kind="stable")]
-        for group in np.split(rows, np.flatnonzero(starts_run(due[rows]))[1:]) if len(rows) else ():
-            parts = self._waiting.setdefault(int(due[group[0]]), [])
-            parts.append(events if len(group) == len(events) else events.take(group))
-            if len(parts) > _MOST_PARTS:
-                parts[1:] = [Events.concat(parts[1:])]
-                if len(parts[1]) >= len(parts[0]):
-                    parts[:] = [Events.concat(parts)]
+        if len(rows):
+            for group in np.split(rows, np.flatnonzero(starts_run(due[rows]))[1:]):
+                part = events if len(group) == len(events) else events.take(group)
+                self._wait_for(int(due[group[0]]), part)
         self.rows_waiting += len(rows)
         self.rows_too_late += len(events) - len(rows)
         return {"accepted": len(undated) - late - repeats, "late": late, "duplicate": repeats}
 
     def waiting_panes(self) -> list[int]:
+        """Return the panes that have events waiting, oldest first."""
         return sorted(self._waiting)
 
     def close(self, pane: int) -> Events:
@@ -97,23 +98,10 @@ class Intake:
         undated.time.fill(pane * self._windowing.hop)
         return Events.concat([*parts, undated])
 
-    def _repeats(self, events: Events, panes: Ints, in_a_window: Bools) -> Bools:
-        """Mark the ids that arrived before, less than a window apart.
-
-        This only keeps the counters current. Which copy stands is settled when the pane
-        closes, by content, because arrival order differs from run to run.
-        """
-        repeated = np.zeros(len(events), np.bool_)
-        rows = np.flatnonzero((events.id != 0) & in_a_window)
-        if not len(rows):
-            return repeated
-        rows = rows[np.argsort(events.id[rows], kind="stable")]
-        ids, panes = events.id[rows], panes[rows]
-        near = self._windowing.panes
-        again = ~starts_run(ids) & (np.abs(np.diff(panes, prepend=0)) < near)
-        if found := self._arrived.find(ids):
-            positions, earlier = found
-            again[positions] |= np.abs(panes[positions] - earlier.pane) < near
-        self._arrived.add(Entries(ids[~again], panes[~again]))
-        repeated[rows] = again
-        return repeated
+    def _wait_for(self, pane: int, events: Events) -> None:
+        parts = self._waiting.setdefault(pane, [])
+        parts.append(events)
+        if len(parts) > _MOST_PARTS:
+            parts[1:] = [Events.concat(parts[1:])]
+            if len(parts[1]) >= len(parts[0]):
+                parts[:] = [Events.concat(parts)]
