@@ -12,7 +12,7 @@ import click
 
 from swaywatch.consumers.base.errors import SwaywatchError
 from swaywatch.daemon.config.loading import FILE_ONLY, OPTIONS, flag, load_settings
-from swaywatch.daemon.config.settings import JsonFormat
+from swaywatch.daemon.config.values import JsonFormat
 from swaywatch.daemon.render.terminal import printable, start_logging
 
 _WINDOW = ("window", "hop", "post_memory", "max_links", "follows", "campaign", "only")
@@ -23,10 +23,12 @@ _ALL_METHODS = {"selectors": "celf,rbneim,ls-clique"}
 _FILES = ("format", "kind", "columns", "ids", "dates", "timezone")
 _SECURITY = [name for name in OPTIONS if name.startswith(("security_", "ssl_", "sasl_"))]
 _KAFKA = ("bootstrap", "prefix", *_SECURITY)
-_STATE = ("state", "rebuild", "history")
+_LOG = ("state", *_KAFKA)
+_STATE = ("rebuild", "history")
 _DAEMON = ("topics", "format", "start", "until_end", "enriched", *_STATE, "listen", "grace", "idle")
 _FINDINGS = ("state", "prefix", *_WINDOW, *_SELECTION, *_FILES, "grace")
 _ON_TOPICS = {"format": f"One of {', '.join(get_args(JsonFormat))}. Default: from the records."}
+_NEEDS_KAFKA = {"bootstrap": "Kafka brokers. Required."}
 _ANY_FILES = click.Argument(["given"], nargs=-1, metavar="[FILE]...")
 _FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
 
@@ -94,8 +96,8 @@ cli = click.version_option(package_name="swaywatch")(
             ),
             _command(
                 "run",
-                "Read events from Kafka and publish seed sets, shifts and metrics.",
-                (*_KAFKA, *_WINDOW, *_SELECTION, *_DAEMON),
+                "Read events from the log and publish seed sets, shifts and metrics.",
+                (*_LOG, *_WINDOW, *_SELECTION, *_DAEMON),
                 defaults=_ALL_METHODS,
                 helps=_ON_TOPICS,
             ),
@@ -103,7 +105,7 @@ cli = click.version_option(package_name="swaywatch")(
                 "enrich",
                 "Parse and score raw records for `run --enriched`, as one of a consumer group.",
                 (*_KAFKA, "topics", "format", "campaign", "until_end"),
-                helps=_ON_TOPICS,
+                helps=_ON_TOPICS | _NEEDS_KAFKA,
             ),
             _command(
                 "select",
@@ -140,14 +142,20 @@ cli = click.version_option(package_name="swaywatch")(
             _command(
                 "feed",
                 "Send files (or -) to the events topic.",
-                (*_KAFKA, *_FILES, "partitions", "speed"),
+                (*_LOG, *_FILES, "partitions", "speed"),
                 _FILE_ARGUMENTS,
             ),
             _command(
                 "tail",
                 "Show the latest seed sets and shifts, and follow new ones.",
-                (*_KAFKA, "start", "until_end", "k", "json"),
+                (*_LOG, "start", "until_end", "k", "json"),
                 helps={"k": "Seeds to show of each set. Default: 10."},
+            ),
+            _command(
+                "move",
+                "Take a state folder from its embedded log to Kafka, with its history.",
+                (*_LOG, "partitions"),
+                helps=_NEEDS_KAFKA,
             ),
         ],
     )
@@ -155,6 +163,7 @@ cli = click.version_option(package_name="swaywatch")(
 
 
 def main() -> None:
+    """Run the command, and turn a failure into one sentence and an exit status."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -12,10 +12,12 @@ from swaywatch.daemon.offline.offline import load_files, run_offline
 from swaywatch.daemon.render.printer import Printer
 from swaywatch.daemon.render.tables import print_verdicts
 from swaywatch.daemon.render.terminal import print_json
+from swaywatch.daemon.results.current import Results
 from swaywatch.selection.choices import SelectorName
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:
+    """Print how each selector did against the leaderboard, and perhaps draw it."""
     if settings.chart and (
         settings.chart.is_dir() or not os.access(settings.chart.parent, os.W_OK)
     ):
@@ -23,11 +25,15 @@ def main(settings: Settings, files: Sequence[str]) -> None:
             f"Cannot write {settings.chart}: its folder is missing or read-only, or it is one."
         )
     status, marks = Status(), Marks()
-    events, settings = load_files(files, settings, status)
+    events, options = load_files(files, settings, status)
     selectors = list(dict.fromkeys([*settings.selectors, SelectorName.LEADERBOARD]))
-    settings = settings.model_copy(update={"selectors": selectors})
+    options = options.model_copy(update={"selectors": selectors})
     scorekeeper = Scorekeeper(settings.k, marks.add, hindsight=True)
-    run_offline(events, settings, status, Printer(status), scorekeeper, finds_shifts=False)
+    results = Results(options)
+    printer = Printer(results)
+    run_offline(
+        events, options, printer, results, status, scorekeeper=scorekeeper, finds_shifts=False
+    )
 
     if not (verdicts := marks.verdicts()):
         raise UsageError(

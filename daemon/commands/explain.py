@@ -8,24 +8,23 @@ from rich.text import Text
 from swaywatch.consumers.base.errors import UsageError, quote
 from swaywatch.consumers.base.times import format_time
 from swaywatch.daemon.config.settings import Settings
-from swaywatch.daemon.render.tables import (
-    account_text,
-    new_console,
-    new_table,
-    print_title,
-    rows_shown,
-)
+from swaywatch.daemon.delivery.access import state_folder
+from swaywatch.daemon.render.tables import account_text, new_console, new_table, print_title
 from swaywatch.daemon.render.terminal import print_json, printable
 from swaywatch.daemon.results.explanation import Explanation, SetReason, explain
-from swaywatch.daemon.results.findings import findings_of
+from swaywatch.daemon.results.findings import findings_in_files, findings_in_store
 
 
 def main(settings: Settings, account: str, files: Sequence[str]) -> None:
-    findings = findings_of(settings, files)
+    """Print the account's standing in each campaign that knows it."""
+    if files:
+        findings = findings_in_files(files, settings)
+    else:
+        findings = findings_in_store(state_folder(settings), settings.only)
     found = [
         explanation
         for snapshot in findings.snapshots
-        if (explanation := explain(account, snapshot, findings.latest, rows_shown(settings)))
+        if (explanation := explain(account, snapshot, findings.latest, settings.rows_shown()))
     ]
     if not found:
         ends = " or ".join(sorted({format_time(each.end) for each in findings.snapshots}))

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import TextIO, get_args
 
 from swaywatch.consumers.base.errors import UsageError
-from swaywatch.daemon.config.settings import ExportName, Settings
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.values import ExportName
+from swaywatch.daemon.delivery.access import state_folder
 from swaywatch.daemon.render.exports import write_csv, write_graph
-from swaywatch.daemon.results.findings import findings_of
+from swaywatch.daemon.results.findings import findings_in_files, findings_in_store
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:
+    """Write to --output, or to standard output."""
     path = settings.output
     kind = settings.to or (path.suffix.lower().removeprefix(".") if path else "csv")
     if kind not in get_args(ExportName):
@@ -23,7 +26,10 @@ def main(settings: Settings, files: Sequence[str]) -> None:
         and any(Path(each).exists() and path.samefile(each) for each in files)
     ):
         raise UsageError(f"--output would overwrite the input {path}.")
-    findings = findings_of(settings, files, with_window=kind != "csv")
+    if files:
+        findings = findings_in_files(files, settings, with_window=kind != "csv")
+    else:
+        findings = findings_in_store(state_folder(settings), settings.only)
     if kind == "csv":
         # Without the mark, Excel guesses another encoding.
         with _opened(path, "utf-8-sig") as file:

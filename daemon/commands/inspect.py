@@ -18,52 +18,51 @@ from swaywatch.consumers.events.tabulation import NoScores
 from swaywatch.consumers.formats.lines import name_of
 from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.config.windows import fitted_to, flags_of, windowing_for
-from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.engine.outcomes import Outcomes
 from swaywatch.daemon.offline.inputs import nothing_usable, reader_for, total_size
 from swaywatch.daemon.render.terminal import printable, progress
+from swaywatch.state.resolve.duplicates import first_copies
 from swaywatch.state.resolve.resolver import are_posts, mentions_in
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _ROWS_AT_A_TIME = 20_000
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:
-    status, parts, formats = Status(), [], dict.fromkeys(files, frozenset[str]())
+    """Print facts about the files or, with --json, their events."""
+    outcomes = Outcomes()
+    parts = []
+    formats = dict.fromkeys(files, frozenset[str]())
     # Only --json needs the records, and they are kept only where there is no scorer.
     reader = reader_for(settings, files, None if settings.as_json else NoScores())
     tabulator = replace(reader.tabulator, passing_limit=sys.maxsize, verbatim=False)
     with progress("Reading", total_size(files)) as advance:
         for path in files:
             for batch in replace(reader, tabulator=tabulator, on_progress=advance).batches(path):
-                status.count_unusable(batch)
+                outcomes.count_unusable(batch)
                 parts.append(batch.events)
                 formats[path] |= batch.formats
     read = Events.concat(parts)
-    events = _with_targets(given := _first_of_each_id(read))
-    status.count({"accepted": len(events), "duplicate": len(read) - len(events)})
+    given = first_copies(read)
+    events = _with_targets(given)
+    outcomes.count({"accepted": len(events), "duplicate": len(read) - len(events)})
 
     if settings.as_json:
         sys.stdout.buffer.writelines(_canonical(events, given.target.lengths() == 0))
-        log.info(status.summary())
+        logger.info(outcomes.summary())
     else:
         named = (
             (name_of(path), ", ".join(sorted(found)) or "empty") for path, found in formats.items()
         )
         facts = [
             *(("file", f"{name} ({found})") for name, found in named),
-            *_facts(events, status, settings),
+            *_facts(events, outcomes, settings),
         ]
         for label, fact in facts:
             print(f"{label:<10}{printable(fact)}")
     if not len(events):
         raise nothing_usable(files)
-
-
-def _first_of_each_id(events: Events) -> Events:
-    keep = events.id == 0
-    keep[np.unique(events.id, return_index=True)[1]] = True
-    return events.where(keep)
 
 
 def _with_targets(events: Events) -> Events:
@@ -93,15 +92,15 @@ def _canonical(events: Events, had_no_target: Bools) -> Iterator[bytes]:
         yield b"\n".join([*records, b""])
 
 
-def _facts(events: Events, status: Status, settings: Settings) -> Iterator[tuple[str, str]]:
-    yield "records", f"{sum(status.outcomes.values()):,}"
+def _facts(events: Events, outcomes: Outcomes, settings: Settings) -> Iterator[tuple[str, str]]:
+    yield "records", f"{sum(outcomes.counts.values()):,}"
     kinds = Counter(Kind(kind).name.lower() for kind in events.kind.tolist())
     yield "events", _breakdown(kinds)
-    left_out = status.skipped + Counter({"duplicate id": status.outcomes["duplicate"]})
+    left_out = outcomes.skipped + Counter({"duplicate id": outcomes.counts["duplicate"]})
     if left_out:
         yield "skipped", _breakdown(left_out)
-    if status.causes:
-        yield "rejected", _breakdown(status.causes)
+    if outcomes.causes:
+        yield "rejected", _breakdown(outcomes.causes)
     if len(times := events.time[events.time != NO_TIME]):
         yield "span", f"{format_time(int(times.min()))} to {format_time(int(times.max()))}"
         yield "replay", flags_of(windowing_for(fitted_to(settings, times)))

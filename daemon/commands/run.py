@@ -2,120 +2,79 @@
 
 import gc
 import logging
+import threading
 from contextlib import ExitStack, closing
 
-from swaywatch.consumers.base.errors import UsageError
-from swaywatch.consumers.base.times import format_time
-from swaywatch.consumers.log.kafka.source import Fetcher, KafkaSource, RawFetcher
-from swaywatch.daemon.backtest.scores import Scorekeeper
+from swaywatch.consumers.base.errors import SwaywatchError, UsageError
+from swaywatch.consumers.log.protocol import Log
 from swaywatch.daemon.config.settings import Settings
-from swaywatch.daemon.config.windows import flags_of, windowing_for
-from swaywatch.daemon.delivery.access import broker_for
-from swaywatch.daemon.delivery.enrichment.fetcher import EnrichedFetcher
-from swaywatch.daemon.delivery.inputs import Input, await_input, existing_inputs, record_reader
-from swaywatch.daemon.delivery.published import Published
-from swaywatch.daemon.delivery.publisher import Publisher
-from swaywatch.daemon.delivery.recovery import Recovery, state_folder
-from swaywatch.daemon.delivery.topics import ensure_outputs
-from swaywatch.daemon.engine.checkpointer import Checkpointer
-from swaywatch.daemon.engine.engine import Engine
+from swaywatch.daemon.config.windows import windowing_for
+from swaywatch.daemon.delivery.access import check_fit_for_kafka, open_log, state_folder
+from swaywatch.daemon.delivery.inputs import AwaitedInput, Input, existing_inputs, record_parser
+from swaywatch.daemon.delivery.pipeline import Pipeline
+from swaywatch.daemon.delivery.topics import Topics
 from swaywatch.daemon.engine.shared_scorer import SharedScorer
-from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.engine.warm_up import warm_up
-from swaywatch.daemon.offline.inputs import standing_follows
 from swaywatch.daemon.render.terminal import stop_on_signals
 from swaywatch.daemon.web.server import serving
-from swaywatch.state.store.store import Store, opened
+from swaywatch.state.store.database import check_unlocked
+from swaywatch.state.store.store import opened
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 def main(settings: Settings) -> None:
-    daemon = _Daemon(settings)
-    with ExitStack() as stack:
-        daemon.run(stack)
-    status = daemon.status
-    log.info(status.summary())
-    nothing_usable = status.outcomes["rejected"] and not status.outcomes["accepted"]
-    if settings.until_end and nothing_usable and not (daemon.stop.is_set() or status.latest):
+    """Run until a stop or, with --until-end, until the input's end."""
+    own = settings.with_only()
+    _check(own)
+    parser = record_parser(own.format, own.campaign, SharedScorer())
+    stop = stop_on_signals()
+    with closing(open_log(own, stop)) as log:
+        # Daemons that share a config read the same records, and one is enough to keep the bad.
+        keeps_rejections = settings.campaign[0] in own.campaign
+        pipeline = Pipeline(own, log, parser, keeps_rejections=keeps_rejections, stop=stop)
+        _run(pipeline, log, own, stop)
+    outcomes = pipeline.status.outcomes
+    logger.info(outcomes.summary())
+    nothing_usable = outcomes.counts["rejected"] and not outcomes.counts["accepted"]
+    if own.until_end and nothing_usable and not (stop.is_set() or pipeline.results.latest):
         raise UsageError("There is no usable event in the input.")
 
 
-class _Daemon:
-    def __init__(self, settings: Settings) -> None:
-        if settings.only and not settings.state:
-            raise UsageError("--only needs --state: each daemon keeps a folder of its own.")
-        self._settings = own = settings.with_only()
-        # Daemons that share a config read the same records, and one is enough to keep the bad.
-        self._keeps_rejections = settings.campaign[0] in own.campaign
-        self._reader = record_reader(own, SharedScorer())
-        self._broker = broker_for(own)
-        self.status, self.stop = Status(), stop_on_signals()
-        self.status.expect(own, live=False)
-        self._follows = standing_follows(own)
+def _check(settings: Settings) -> None:
+    """Name a wrong option before anything is made."""
+    windowing_for(settings)
+    if settings.only and not settings.state:
+        raise UsageError("--only needs --state: each daemon keeps a folder of its own.")
+    if settings.bootstrap:
+        check_fit_for_kafka(state_folder(settings))
+    elif settings.enriched:
+        raise UsageError("--enriched needs Kafka: name a broker with --bootstrap.")
 
-    def run(self, stack: ExitStack) -> None:
-        settings, broker = self._settings, self._broker
-        with closing(broker.admin()) as admin, broker.failures("set up the topics"):
-            topics = existing_inputs(admin, settings)
-            url = stack.enter_context(serving(settings.listen, self.status))
-            store = stack.enter_context(opened(state_folder(settings), writing=True))
-            log.info("The page is at %s, and metrics at /metrics.", url)
-            ensure_outputs(admin, settings)
-            found = Input.of(admin, topics) if topics else None
-            warm_up(settings)
-            gc.freeze()  # As with imports, what numba has loaded is never garbage.
-            topics = topics or await_input(admin, settings, self.status, self.stop)
-            if self.stop.is_set():
-                return
-            source = found or Input.of(admin, topics)
-        self._work(stack, store, source, from_now=bool(found) and settings.start == "now")
 
-    def _work(self, stack: ExitStack, store: Store, source: Input, from_now: bool) -> None:
-        """All checks come before the fencing, so that a daemon that cannot go on stops no other."""
-        settings, broker, status = self._settings, self._broker, self.status
-        published = Published(broker, settings, source.ids)
-        published.catch_up(wait=False)
-        recovery = Recovery(store, settings, source, from_now, published.has_sets)
-        ends = source.ends if settings.until_end else None
-        fetcher: Fetcher = (
-            EnrichedFetcher(broker, settings, source.ids, ends, recovery.hints)
-            if settings.enriched
-            else RawFetcher(broker, self._reader, ends)
-        )
-        stack.enter_context(closing(fetcher))
-        publisher = Publisher(
-            broker, settings, source.ids, published, self.stop, self._keeps_rejections
-        )
-        stack.enter_context(closing(publisher))
-        engine = Engine(
-            settings,
-            publisher,
-            status,
-            stop=self.stop,
-            live=not settings.until_end,
-            scorekeeper=Scorekeeper(settings.k, status.note_scores),
-            follows=self._follows,
-            checkpointer=Checkpointer(
-                store, settings.history, status, lambda: recovery.saved(fetcher.positions)
-            ),
-        )
-        stack.enter_context(closing(engine))
-        engine.restore(store, recovery.has_windows, recovery.losses)
-        fetcher.add(recovery.starts)
-        publisher.start()
-        engine.resume(published.recall(recovery.stored_until))
-        if recovery.has_windows:
-            log.info("Going on from the state in %s.", store.folder)
-        else:
-            engine.save()  # Where reading began must outlive a crash.
-        if status.latest:
-            until = format_time(max(each.end for each in status.latest.values()))
-            log.info("Windows up to %s are out already.", until)
-
-        group = ".".join([settings.prefix, *(settings.only or ())[:1]])
-        kafka = KafkaSource(broker, source.ids, group, fetcher, ends)
-        status.connection, status.started = stack.enter_context(closing(kafka)), True
-        names = ", ".join(source.topics) + ", as `enrich` passes it on," * settings.enriched
-        log.info("Reading %s with %s.", names, flags_of(windowing_for(settings)))
-        engine.run(kafka)
+def _run(pipeline: Pipeline, log: Log, settings: Settings, stop: threading.Event) -> None:
+    topics, folder, status = Topics(settings.prefix), state_folder(settings), pipeline.status
+    found = existing_inputs(log, topics, settings.topics, settings.until_end)
+    with ExitStack() as stack:
+        try:
+            url = stack.enter_context(serving(settings.listen, pipeline.results, status))
+        except SwaywatchError as error:
+            check_unlocked(folder, besides=str(error))  # The usual reason for a taken port.
+            raise
+        store = stack.enter_context(opened(folder, writing=True))
+        logger.info("The page is at %s, and metrics at /metrics.", url)
+        pipeline.ensure_outputs()
+        at_start = Input.of(log, found) if found else None
+        warm_up(settings)
+        gc.freeze()  # As with imports, what numba has loaded is never garbage.
+        if not found:
+            status.connection = awaited = AwaitedInput(log, topics)
+            status.started = True
+            found = awaited.wait(stop)
+        if stop.is_set():
+            return
+        stack.callback(pipeline.close)
+        from_now = at_start is not None and settings.start == "now"
+        pipeline.start(store, at_start or Input.of(log, found), from_now)
+        status.started = True
+        pipeline.run()

@@ -20,10 +20,11 @@ from swaywatch.selection.static import evaluate, rank
 from swaywatch.state.measures.opinions import Opinions
 from swaywatch.state.static import StaticGraph
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 def main(settings: Settings, path: str) -> None:
+    """Read the graph, and print each selector's seeds."""
     began_s = time.perf_counter()
     with progress("Reading", total_size([path])) as advance:
         links = read_graph(path, settings.weighted, advance)
@@ -38,7 +39,7 @@ def main(settings: Settings, path: str) -> None:
             f"({settings.max_links:,}): raise that limit if memory allows."
         )
     size = GraphSize(users=int(graph.linked().sum()), links=graph.links, events=0)
-    log.info("Read %s users and %s directed links.", f"{size.users:,}", f"{size.links:,}")
+    logger.info("Read %s users and %s directed links.", f"{size.users:,}", f"{size.links:,}")
     read_s = time.perf_counter() - began_s
 
     for name in settings.selectors:
@@ -49,7 +50,7 @@ def main(settings: Settings, path: str) -> None:
         else:
             from swaywatch.daemon.render.tables import print_static
 
-            print_static(result, settings)
+            print_static(result, settings.rows_shown())
         sys.stdout.flush()
 
 

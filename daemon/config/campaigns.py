@@ -12,7 +12,8 @@ from swaywatch.selection.options import Options, split_commas
 
 
 def _name(name: str) -> str:
-    if not (name := name.strip()) or len(name) > 100 or "/" in name or not name.isprintable():
+    name = name.strip()
+    if not name or len(name) > 100 or "/" in name or not name.isprintable():
         raise ValueError("should be 1 to 100 printable characters, with no /")
     return name
 
@@ -26,6 +27,8 @@ _Entries = Annotated[list[_Entry], BeforeValidator(split_commas)]
 
 
 class Campaign(Options):
+    """One `[[campaign]]` table."""
+
     name: Annotated[str, AfterValidator(_name)]
     terms: _Entries = Field(default=[])
     exclude_terms: _Entries = Field(default=[])
@@ -33,7 +36,7 @@ class Campaign(Options):
     watch_accounts: _Entries = Field(default=[])
 
     def signature(self) -> str:
-        """Equal for campaigns that match the same texts."""
+        """Return a hash that is equal for campaigns that match the same texts."""
         terms = json.dumps([sorted(self.terms), sorted(self.exclude_terms)])
         return blake2b(terms.encode(), digest_size=8).hexdigest()
 
@@ -48,8 +51,9 @@ def _fit_together(campaigns: Sequence[Campaign]) -> Sequence[Campaign]:
     if not 0 < len(campaigns) <= MAX_CAMPAIGNS:
         raise ValueError(f"should be 1 to {MAX_CAMPAIGNS} tables")
     names = [each.name for each in campaigns]
-    for name in (name for name in names if names.count(name) > 1):
-        raise ValueError(f"has two tables named {name!r}")
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"has two tables named {name!r}")
     return campaigns
 
 

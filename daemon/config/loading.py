@@ -19,6 +19,7 @@ Table = dict[str, object]
 
 
 def flag(name: str) -> str:
+    """Return an option's name as the command line spells it."""
     return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
 
 

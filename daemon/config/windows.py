@@ -1,12 +1,16 @@
 """Settles the window and the hop from the options, or from the events."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from swaywatch.consumers.base.arrays import Ints
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.base.times import HOUR, format_duration, parse_duration
-from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.options import WindowOptions
 from swaywatch.state.time.windowing import HALF_LIVES_PER_WINDOW, Windowing
+
+Fitted = TypeVar("Fitted", bound=WindowOptions)
 
 DEFAULT_WINDOW = 6 * HOUR
 HOPS_PER_WINDOW = 24
@@ -30,37 +34,40 @@ _ROUND_SIZES = (
 )
 
 
-def windowing_for(settings: Settings) -> Windowing:
-    window = DEFAULT_WINDOW if settings.window is None else settings.window
-    for name, length in (("--window", window), ("--hop", settings.hop)):
+def windowing_for(options: WindowOptions) -> Windowing:
+    """Fill in the defaults, and refuse a window and hop that do not fit together."""
+    window = DEFAULT_WINDOW if options.window is None else options.window
+    for name, length in (("--window", window), ("--hop", options.hop)):
         if length is not None and (length == 0 or length % _MILLISECOND):
             raise UsageError(f"{name} must be a whole number of milliseconds, and more than none.")
-    hop = settings.hop or next(
+    hop = options.hop or next(
         window // hops
         for hops in range(HOPS_PER_WINDOW, 0, -1)
         if window % (hops * _MILLISECOND) == 0
     )
-    both = f"--window ({format_duration(window)})", f"--hop ({format_duration(hop)})"
+    window_flag = f"--window ({format_duration(window)})"
+    hop_flag = f"--hop ({format_duration(hop)})"
     if hop > window:
         raise UsageError(
-            f"{both[1]} is longer than {both[0]}, so some events would be in no window."
+            f"{hop_flag} is longer than {window_flag}, so some events would be in no window."
         )
     if window % hop:
         fitting = format_duration(round(window / hop) * hop)
-        raise UsageError(f"{both[0]} must be a whole number of {both[1]}, such as {fitting}.")
+        raise UsageError(f"{window_flag} must be a whole number of {hop_flag}, such as {fitting}.")
     if window // hop > MOST_HOPS_PER_WINDOW:
-        raise UsageError(f"{both[0]} may be at most {MOST_HOPS_PER_WINDOW:,} times {both[1]}.")
-    memory = settings.post_memory
+        raise UsageError(f"{window_flag} may be at most {MOST_HOPS_PER_WINDOW:,} times {hop_flag}.")
+    memory = options.post_memory
     if memory is None:
         memory = WINDOWS_OF_POST_MEMORY * window
-    return Windowing(window, hop, settings.grace, settings.idle, memory)
+    return Windowing(window, hop, options.grace, options.idle, memory)
 
 
 def flags_of(windowing: Windowing) -> str:
+    """Return the flags that give this window and hop."""
     return f"--window {format_duration(windowing.window)} --hop {format_duration(windowing.hop)}"
 
 
-def fitted_to(settings: Settings, times: Ints) -> Settings:
+def fitted_to(options: Fitted, times: Ints) -> Fitted:
     """Choose the round window that is nearest a quarter of the span of the middle 98% of events.
 
     A few events make no trend, so they get the shortest one in which none of them has faded.
@@ -73,4 +80,4 @@ def fitted_to(settings: Settings, times: Ints) -> Settings:
         window, hop = next(unfaded, sizes[-1])
     else:
         window, hop = min(sizes, key=lambda size: abs(np.log(size[0] * _WINDOWS_PER_SPAN / span)))
-    return settings.model_copy(update={"window": window, "hop": hop})
+    return options.model_copy(update={"window": window, "hop": hop})

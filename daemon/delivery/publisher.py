@@ -1,165 +1,133 @@
-"""Publishes to Kafka so that each window arrives once, across restarts and outages."""
+"""Publishes to the log so that each window arrives once, across restarts and outages."""
 
 import logging
-import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from kafka import KafkaProducer, errors
-
-from swaywatch.consumers.base.errors import BrokerError, FencedError, counted
+from swaywatch.consumers.base.errors import FencedError, LogError, OutageError, counted
 from swaywatch.consumers.events.batch import Rejection
-from swaywatch.consumers.log.kafka.broker import Broker, abandon, confirm, describe, is_refusal
-from swaywatch.daemon.config.settings import Settings
+from swaywatch.consumers.log.protocol import Entry, Headers, Log, Writer
 from swaywatch.daemon.delivery.published import Published
-from swaywatch.daemon.delivery.topics import TRANSACTION_TIMEOUT_S, send_rejection
-from swaywatch.daemon.results.messages import Message, SeedSet, Shift
+from swaywatch.daemon.delivery.topics import Topics, rejection_entry
+from swaywatch.daemon.engine.checkpointer import result_of
+from swaywatch.daemon.results.messages import SeedSet, Shift
+from swaywatch.state.store.store import Result
 
-log = logging.getLogger(__name__)
-
-# Short of the timeout, after which Kafka answers as it does to a producer that is fenced.
-_DEADLINE_S = TRANSACTION_TIMEOUT_S // 2
-# In a transaction the client wraps each failure in a plain KafkaError, and keeps only its name.
-_FENCED = re.compile("ProducerFenced|InvalidProducerEpoch")
-
-Send = Callable[[KafkaProducer, Any], Any]
+logger = logging.getLogger(__name__)
 
 
 class Publisher:
-    """Each campaign has a producer, and is fenced by itself. The first also keeps rejections."""
+    """The daemon's sink. Each campaign has a writer, and is fenced by itself."""
 
     def __init__(
         self,
-        broker: Broker,
-        settings: Settings,
-        topic_ids: Mapping[str, str],
+        log: Log,
+        topics: Topics,
         published: Published,
+        *,
+        headers: Headers,
+        input_ids: Mapping[str, str],
+        rejects_as: str | None,
+        on_published: Callable[[Iterable[Result]], None],
         stop: threading.Event,
-        keeps_rejections: bool,
     ) -> None:
-        self._broker = broker
-        self._settings = settings
-        self._topic_ids = topic_ids
+        """Rejections go out through the writer of the campaign `rejects_as`, or not at all."""
+        self._log = log
+        self._topics = topics
         self._published = published
+        self._headers = headers
+        self._input_ids = input_ids
+        self._rejects_as = rejects_as
+        self._on_published = on_published
         self._stop = stop
-        self._keeps_rejections = keeps_rejections
-        self._producers: dict[str, KafkaProducer] = {}
+        self._writers: dict[str, Writer] = {}
 
-    def start(self) -> None:
-        """Take over from any earlier daemon."""
-        with self._broker.failures("start a transaction"):
-            self._take_over(*(each.name for each in self._settings.campaign))
+    def take_over(self, campaigns: Iterable[str]) -> None:
+        """Fence earlier daemons, which settles their last transaction, then see what is out."""
+        for campaign in campaigns:
+            self._writers[campaign] = self._log.writer(self._topics.of(campaign))
+        self._published.catch_up(wait=True)
 
     def close(self) -> None:
-        while self._producers:
-            abandon(self._producers.popitem()[1])  # What mattered was confirmed, or is sent again.
+        """Close the writers."""
+        while self._writers:
+            _, writer = self._writers.popitem()
+            writer.close()
 
     def publish(self, sets: Sequence[SeedSet], shifts: Sequence[Shift]) -> None:
-        published, first = self._published, sets[0]
-        messages: list[Message] = [*sets, *shifts]
-        values = {each.id: each.model_dump_json().encode() for each in messages}
+        """Send one selector's sets for one window with their shifts, but for those that are out."""
+        first = sets[0]
+        set_results = [result_of(each) for each in sets]
+        results = [*set_results, *map(result_of, shifts)]
 
-        def unsent() -> list[Message]:
-            keys = {each.key for each in sets if published.lacks_set(each, values[each.id])}
-            return [each for each in messages if each.key in keys]
+        def unsent() -> list[Entry]:
+            keys = {each.key for each in set_results if self._published.lacks_set(each)}
+            return [self._entry(each) for each in results if each.key in keys]
 
-        def send(producer: KafkaProducer, message: Message) -> Any:
-            topic = self._settings.topic(message.kind)
-            return producer.send(topic, values[message.id], message.key.encode(), published.headers)
-
-        if self._transact(first.campaign, unsent, send):
-            for each in sets:
-                published.note_set(each.key, each.end, each.partial, values[each.id])
-            log.info(
-                "Published %s/%s for the window ending %s: %s, %s.",
-                *(first.campaign, first.selector, first.window.end),
-                *(counted(first.graph.events, "event"), counted(first.graph.links, "link")),
-            )
-            if shifts:  # Logs outlive a `forget`, so they name nobody.
-                log.info("Shifts: %s.", ", ".join(f"{s.type} ({s.scenario})" for s in shifts))
+        if self._commit(first.campaign, unsent):
+            for each in set_results:
+                self._published.note_set(each.key, each.end, first.partial, each.message.encode())
+            _announce(first, shifts)
+        self._on_published(results)
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
-        if not self._keeps_rejections:
-            return
-        topic = self._settings.topic("rejected")
-        self._transact(
-            self._settings.campaign[0].name,
-            lambda: list(filter(self._published.lacks_rejection, rejections)),
-            lambda producer, item: send_rejection(producer, topic, item, self._topic_ids),
-        )
+        """Send the records to the rejected topic, but for those that an earlier run has sent."""
+        topic = self._topics.of("rejected")
+
+        def unsent() -> list[Entry]:
+            return [
+                rejection_entry(topic, each, self._input_ids)
+                for each in rejections
+                if self._published.lacks_rejection(each, self._input_ids[each.origin.name])
+            ]
+
+        if self._rejects_as is not None:
+            self._commit(self._rejects_as, unsent)
 
     def forget(self, users: set[str]) -> None:
-        """Nothing is held back."""
+        """Do nothing: no output is held back here."""
 
-    def _transact(self, campaign: str, unsent: Callable[[], list[Any]], send: Send) -> bool:
-        """Send what is still unsent, if any is, in one transaction. Outlasts an outage.
+    def _entry(self, result: Result) -> Entry:
+        topic = self._topics.of(result.kind)
+        return Entry(topic, result.message.encode(), result.key.encode(), self._headers, result.end)
+
+    def _commit(self, campaign: str, unsent: Callable[[], list[Entry]]) -> bool:
+        """Send what is still unsent in one transaction, and say if any was. Outlasts an outage.
 
         A commit that timed out may have gone through, so each retry reads the topics back.
         """
         while True:
             try:
-                if campaign not in self._producers:
-                    self._take_over(campaign)
-                if items := unsent():
-                    _commit(self._producers[campaign], items, send)
-                return bool(items)
-            except (errors.KafkaError, BrokerError) as error:
-                if campaign in self._producers:
-                    abandon(self._producers.pop(campaign))
-                self._raise_unless_passing(campaign, error)
-                log.warning("Publishing failed and will be tried again (%s).", describe(error))
+                if campaign not in self._writers:
+                    self.take_over([campaign])
+                entries = unsent()
+                if entries:
+                    self._writers[campaign].commit(entries)
+                return bool(entries)
+            except FencedError as error:
+                raise FencedError(
+                    f"Another daemon has taken over the campaign {campaign} under --prefix "
+                    f"{self._topics.prefix}, so this one stops."
+                ) from error
+            except OutageError as error:
+                if campaign in self._writers:
+                    self._writers.pop(campaign).close()
+                logger.warning("Publishing failed and will be tried again. %s", error)
                 if self._stop.wait(1.0):
-                    raise BrokerError(
-                        "Stopped while Kafka did not answer; the next start publishes the rest."
+                    raise LogError(
+                        f"Stopped while {self._log.outage}; the next start publishes the rest."
                     ) from error
 
-    def _raise_unless_passing(self, campaign: str, error: Exception) -> None:
-        if _FENCED.search(repr(error)):
-            raise FencedError(
-                f"Another daemon has taken over the campaign {campaign} under --prefix "
-                f"{self._settings.prefix}, so this one stops."
-            ) from error
-        if is_refusal(error):
-            raise BrokerError(f"Kafka refused to publish: {describe(error)}.") from error
 
-    def _take_over(self, *campaigns: str) -> None:
-        """Fence earlier producers, which settles their last transaction, then see what is out."""
-        for campaign in campaigns:
-            self._producers[campaign] = producer = self._broker.producer(
-                transactional_id=self._id_of(campaign),
-                transaction_timeout_ms=TRANSACTION_TIMEOUT_S * 1000,
-            )
-            _within_deadline(producer.init_transactions)
-        self._published.catch_up(wait=True)
-
-    def _id_of(self, campaign: str) -> str:
-        return f"{self._settings.prefix}.{campaign}"
-
-
-def _commit(producer: KafkaProducer, items: list[Any], send: Send) -> None:
-    def transaction() -> None:
-        producer.begin_transaction()
-        confirm(producer, [send(producer, item) for item in items])
-        producer.commit_transaction()
-
-    _within_deadline(transaction)
-
-
-def _within_deadline(work: Callable[[], None]) -> None:
-    """The client can wait for ever on a transaction after an outage, so a thread does it."""
-    outcome: Future[None] = Future()
-
-    def attempt() -> None:
-        try:
-            work()
-            outcome.set_result(None)
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=attempt, name="transaction", daemon=True).start()
-    try:
-        outcome.result(_DEADLINE_S)
-    except TimeoutError:
-        raise errors.KafkaTimeoutError(f"no answer in {_DEADLINE_S} s") from None
+def _announce(first: SeedSet, shifts: Sequence[Shift]) -> None:
+    """What is logged outlives a `forget`, so it names nobody."""
+    logger.info(
+        "Published %s/%s for the window ending %s: %s, %s.",
+        first.campaign,
+        first.selector,
+        first.window.end,
+        counted(first.graph.events, "event"),
+        counted(first.graph.links, "link"),
+    )
+    if shifts:
+        logger.info("Shifts: %s.", ", ".join(f"{each.type} ({each.scenario})" for each in shifts))

@@ -1,92 +1,108 @@
 """At a start: whether the store fits the settings and the topics, and where reading goes on."""
 
 import logging
-from pathlib import Path
-
-from kafka import TopicPartition
-from platformdirs import user_state_path
 
 from swaywatch.consumers.base.errors import SwaywatchError, UsageError
-from swaywatch.consumers.base.times import format_duration
 from swaywatch.consumers.events.batch import Origin
-from swaywatch.consumers.log.kafka.broker import Offsets
-from swaywatch.daemon.config.settings import Settings
-from swaywatch.daemon.config.windows import windowing_for
+from swaywatch.consumers.log.protocol import Offsets, Partition
+from swaywatch.daemon.delivery.fingerprint import Fingerprint, difference
 from swaywatch.daemon.delivery.inputs import Input
 from swaywatch.state.store.codec import Tree
 from swaywatch.state.store.store import Store
 from swaywatch.state.time.coverage import Losses
 
-log = logging.getLogger(__name__)
-
-
-def state_folder(settings: Settings) -> Path:
-    return (settings.state or user_state_path("swaywatch") / settings.prefix).expanduser()
+logger = logging.getLogger(__name__)
 
 
 class Recovery:
+    """The plan for one start. Making it writes nothing."""
+
     def __init__(
-        self, store: Store, settings: Settings, source: Input, from_now: bool, resumes: bool
+        self,
+        store: Store,
+        fingerprint: Fingerprint,
+        source: Input,
+        *,
+        rebuild: bool,
+        from_now: bool,
+        resumes: bool,
     ) -> None:
-        """Raises if going on would give wrong windows. Nothing is written.
+        """Raises if going on would give wrong windows.
 
         `resumes` says that the seed topic has sets already, and so this is no first start.
         """
         self._folder = store.folder
         self._input = source
-        self._shape = _shape_of(settings, source)
+        self._fingerprint = fingerprint.of_store
         with store.transaction():
             store.check()
             stored = store.load("input")
-            self.has_windows = bool(stored and not settings.rebuild and self._fits(stored))
             self.stored_until = store.last_ends()
+        self.has_windows = stored is not None and not rebuild and self._fits(stored)
 
-        firsts = source.firsts
-        began = {p: source.ends[p] if from_now and not resumes else 0 for p in firsts}
-        if stored:
-            known = {name for name, id_ in source.ids.items() if stored["ids"].get(name) == id_}
-            earlier = _offsets(stored["began"])
-            began |= {p: earlier.get(p, 0) for p in firsts if p.topic in known}
-        self._began = began
-        self.starts = {p: max(began[p], first) for p, first in firsts.items()}
-        read = _offsets(stored["positions"]) if stored else {}
-        self.losses = Losses(
-            [Origin(*p) for p in firsts if began[p] < firsts[p] < source.ends[p]],
-            resumes and any(read.get(p, began[p]) < firsts[p] == source.ends[p] for p in firsts),
-        )
+        self.began = self._first_start(stored, skips_the_past=from_now and not resumes)
+        """Where the first start began to read, which is as far back as a rebuild goes."""
+        self.starts = {each: max(self.began[each], first) for each, first in source.firsts.items()}
+        read = offsets_from(stored["positions"]) if stored else {}
+        self.losses = self._losses(read, resumes)
         self.hints: dict[str, int] = {}
         """How far the enriched topics have been read."""
+        self.to_scrub: Tree = {}
         if stored and self.has_windows:
             self.hints = stored["hints"]
-            self.starts = dict.fromkeys(firsts, 0) | read
+            self.to_scrub = stored["to_scrub"]
+            self.starts = dict.fromkeys(source.firsts, 0) | read
             self._check_offsets()
 
-    def saved(self, positions: Offsets) -> dict[str, Tree]:
-        places = {"began": self._began, "positions": positions}
-        rows = {name: [(*p, at) for p, at in offsets.items()] for name, offsets in places.items()}
-        return {"input": self._shape | rows | {"hints": self.hints}}
+    def saved(self, positions: Offsets) -> Tree:
+        """Return what the next start needs in order to go on from these positions."""
+        return {
+            **self._fingerprint,
+            "began": rows_of(self.began),
+            "positions": rows_of(positions),
+            "hints": self.hints,
+        }
+
+    def _first_start(self, stored: Tree | None, skips_the_past: bool) -> Offsets:
+        source = self._input
+        began = dict(source.ends) if skips_the_past else dict.fromkeys(source.firsts, 0)
+        if stored:
+            earlier = offsets_from(stored["began"])
+            for partition in began:
+                if stored["ids"].get(partition.topic) == source.ids[partition.topic]:
+                    began[partition] = earlier.get(partition, 0)
+        return began
+
+    def _losses(self, read: Offsets, resumes: bool) -> Losses:
+        truncated, emptied = [], False
+        for partition, first in self._input.firsts.items():
+            began, end = self.began[partition], self._input.ends[partition]
+            if began < first < end:
+                truncated.append(Origin(*partition))
+            if resumes and read.get(partition, began) < first == end:
+                emptied = True
+        return Losses(truncated, emptied)
 
     def _fits(self, stored: Tree) -> bool:
         """Refuse other settings, which may be a slip. Other topics or terms need other windows."""
-        for name, value in self._shape["options"].items():
-            if (earlier := stored["options"][name]) != value:
-                raise UsageError(
-                    f"The state in {self._folder} was made with {name} {earlier}, not {value}: go "
-                    "back to that, or start once with --rebuild. If windows are out already, "
-                    "another --window, --hop or input also needs a new --prefix."
-                )
+        if differs := difference(self._fingerprint["options"], stored["options"]):
+            raise UsageError(
+                f"The state in {self._folder} was made with {differs}: go back to that, or start "
+                "once with --rebuild. If windows are out already, another --window, --hop or "
+                "input also needs a new --prefix."
+            )
         for part, change in (
             ("ids", "The input topic was made anew"),
             ("campaigns", "The campaigns or their terms have changed"),
         ):
-            if stored[part] != self._shape[part]:
-                log.warning("%s, so the windows are rebuilt from the input.", change)
+            if stored[part] != self._fingerprint[part]:
+                logger.warning("%s, so the windows are rebuilt from the input.", change)
                 return False
         return True
 
     def _check_offsets(self) -> None:
-        for p, start in self.starts.items():
-            first, end = self._input.firsts[p], self._input.ends[p]
+        for partition, start in self.starts.items():
+            first, end = self._input.firsts[partition], self._input.ends[partition]
             if start < first:
                 loss = f"dropped offsets {start:,} to {first - 1:,} before they were read"
             elif start > end:
@@ -94,25 +110,17 @@ class Recovery:
             else:
                 continue
             raise SwaywatchError(
-                f"Kafka has {loss}, in partition {p.partition} of {p.topic}. Start once with "
-                "--rebuild to go on from what is left, and keep the topic's retention longer "
-                "than any downtime."
+                f"The log has {loss}, in partition {partition.partition} of {partition.topic}. "
+                "Start once with --rebuild to go on from what is left. On Kafka, keep the "
+                "topic's retention longer than any downtime."
             )
 
 
-def _shape_of(settings: Settings, source: Input) -> Tree:
-    windowing = windowing_for(settings)
-    return {
-        "options": {
-            "--window": format_duration(windowing.window),
-            "--hop": format_duration(windowing.hop),
-            "--prefix": settings.prefix,
-            "--topics": ",".join(sorted(source.topics)),
-        },
-        "ids": source.ids,
-        "campaigns": [[each.name, each.signature()] for each in settings.campaign],
-    }
+def rows_of(offsets: Offsets) -> list[tuple[str, int, int]]:
+    """Return offsets as the store keeps them."""
+    return [(topic, number, offset) for (topic, number), offset in offsets.items()]
 
 
-def _offsets(rows: list[tuple[str, int, int]]) -> Offsets:
-    return {TopicPartition(topic, partition): offset for topic, partition, offset in rows}
+def offsets_from(rows: list[tuple[str, int, int]]) -> Offsets:
+    """Undo `rows_of`."""
+    return {Partition(topic, number): offset for topic, number, offset in rows}

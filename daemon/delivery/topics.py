@@ -1,31 +1,42 @@
-"""The output topics: how they are made, and how a rejected record is sent."""
+"""The topics under one prefix, and what goes into them."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
 
-from swaywatch.consumers.base.times import DAY
 from swaywatch.consumers.events.batch import Rejection
-from swaywatch.consumers.log.kafka.broker import Admin
-from swaywatch.daemon.config.settings import Settings
+from swaywatch.consumers.log.protocol import Entry, Log
 
-TRANSACTION_TIMEOUT_S = 60
-OUTPUTS = {
-    # Compaction keeps each key's latest set for good, and its lag keeps a week of history.
-    "seeds": {"cleanup.policy": "compact", "min.compaction.lag.ms": str(7 * DAY // 1000)},
-    "shifts": {},
-    "rejected": {},
-}
+OUTPUT_KINDS = ("seeds", "shifts", "rejected")
 
 
-def ensure_outputs(admin: Admin, settings: Settings, *suffixes: str) -> None:
-    """Create the named output topics, or all. One partition each keeps their messages in order."""
-    for suffix in suffixes or OUTPUTS:
-        admin.ensure_topic(settings.topic(suffix), 1, OUTPUTS[suffix])
+@dataclass(frozen=True)
+class Topics:
+    """Names the topics and groups of one --prefix."""
+
+    prefix: str
+
+    def of(self, kind: str) -> str:
+        """Return a name such as `swaywatch.seeds`."""
+        return f"{self.prefix}.{kind}"
+
+    def enriched(self, raw: str) -> str:
+        """Return the topic on which `enrich` passes an input topic on."""
+        name = self.of("enriched")
+        return name if raw == self.of("events") else f"{name}.{raw}"
 
 
-def send_rejection(
-    producer: Any, topic: str, rejection: Rejection, topic_ids: Mapping[str, str]
-) -> Any:
+def kind_of(topic: str) -> str:
+    """Return the last part of a topic's name, such as `seeds`."""
+    return topic.rpartition(".")[2]
+
+
+def ensure_output(log: Log, topic: str) -> None:
+    """Create an output topic unless it exists. One partition keeps its messages in order."""
+    log.ensure_topic(topic, compacted=kind_of(topic) == "seeds")
+
+
+def rejection_entry(topic: str, rejection: Rejection, topic_ids: Mapping[str, str]) -> Entry:
+    """Return the start of a rejected record, with its place and its cause as headers."""
     origin = rejection.origin
     place: dict[str, object] = {"file": origin.name, "line": rejection.number}
     if origin.partition is not None:
@@ -37,4 +48,4 @@ def send_rejection(
         }
     fields = {**place, "length": rejection.length, "cause": rejection.cause}
     headers = [(name, str(value).encode(errors="replace")) for name, value in fields.items()]
-    return producer.send(topic, rejection.head, headers=headers)
+    return Entry(topic, rejection.head, headers=headers)

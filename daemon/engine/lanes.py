@@ -16,11 +16,13 @@ from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 @dataclass
 class Job:
+    """One window for a slow selector."""
+
     snapshot: Snapshot
     selector_input: SelectorInput
     forgotten_since: set[str] = field(default_factory=set)
@@ -28,6 +30,8 @@ class Job:
 
 
 class Done(NamedTuple):
+    """A window, and what a selector made of it."""
+
     snapshot: Snapshot
     outcome: Outcome
 
@@ -35,6 +39,7 @@ class Done(NamedTuple):
 def timed_selection(
     name: SelectorName, selector_input: SelectorInput, options: SelectionOptions, model: Model
 ) -> tuple[Outcome, float]:
+    """Run a selector, and also return the seconds that it took."""
     began_s = time.perf_counter()
     return SELECTORS[name].select(selector_input, options, model), time.perf_counter() - began_s
 
@@ -61,6 +66,7 @@ class Lane:
         worker.submit(rehearse, name, options)
 
     def close(self) -> None:
+        """End the worker."""
         self._worker.shutdown(cancel_futures=True)
 
     def offer(self, job: Job) -> None:
@@ -71,11 +77,15 @@ class Lane:
         self._start_next()
 
     def forget(self, users: set[str]) -> None:
-        for job in filter(None, (self._running and self._running[0], self._waiting)):
-            job.forgotten_since |= users
+        """Note these accounts on the jobs whose windows still hold them."""
+        if self._running:
+            self._running[0].forgotten_since |= users
+        if self._waiting:
+            self._waiting.forgotten_since |= users
 
     @property
     def busy(self) -> bool:
+        """Whether a window is in hand."""
         return self._running is not None
 
     def collect(self, wait_s: float) -> Done | None:
@@ -108,10 +118,10 @@ class Lane:
         cause = str(error).rstrip(".") if isinstance(error, SwaywatchError) else repr(error)
         failure = f"failed on the window ending {format_time(job.snapshot.end)}: {cause}"
         if not (refused or job.retried or self._waiting):
-            log.warning("%s %s. Trying again.", self._name, failure)
+            logger.warning("%s %s. Trying again.", self._name, failure)
             job.retried, self._waiting = True, job
         elif self._may_skip:
-            log.warning("%s %s.", self._name, failure)
+            logger.warning("%s %s.", self._name, failure)
             self._status.note_skip(self._name, None)
         else:
             raise error if refused else SwaywatchError(f"{self._name} {failure}.")

@@ -8,20 +8,21 @@ from threading import Event
 from typing import NamedTuple
 
 from swaywatch.consumers.base.times import END_OF_TIME, NO_TIME
-from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.options import EngineOptions
 from swaywatch.daemon.engine.dask_workers import DaskWorkers
 from swaywatch.daemon.engine.lanes import Done, Job, Lane, timed_selection
 from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.engine.workers import Worker
 from swaywatch.daemon.results.messages import SeedSet
 from swaywatch.daemon.results.seed_sets import seed_set_of
+from swaywatch.daemon.shifts.recent_results import RecentResults
 from swaywatch.selection.choices import Scenario, SelectorName, key_of
 from swaywatch.selection.inputs.selector_input import SelectorInput
 from swaywatch.selection.selectors import SELECTORS
 from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.store.codec import Tree
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 class Ready(NamedTuple):
@@ -32,23 +33,27 @@ class Ready(NamedTuple):
 
 
 class Scheduler:
-    """Live, slow selectors publish when they are ready, and skip the windows they are late for.
+    """Runs the quick selectors itself, and gives each slow one a lane for each campaign.
 
+    Live, slow selectors publish when they are ready, and skip the windows they are late for.
     On finite input they skip none, and each window's sets go out in one fixed order.
     """
 
-    def __init__(self, settings: Settings, status: Status, live: bool) -> None:
-        self._settings = settings
+    def __init__(
+        self, options: EngineOptions, recent: RecentResults, status: Status, live: bool
+    ) -> None:
+        self._scenarios = options.scenarios
+        self._selection = options.for_selectors()
+        self._recent = recent
         self._status = status
         self._live = live
-        names = sorted(settings.selectors, key=lambda name: name is not SelectorName.CELF)
+        names = sorted(options.selectors, key=lambda name: name is not SelectorName.CELF)
         self._quick = [name for name in names if not SELECTORS[name].slow]
-        workers = _workers_for([name for name in names if SELECTORS[name].slow], settings, live)
+        slow = [name for name in names if SELECTORS[name].slow]
+        workers = _workers_for(slow, len(options.campaign), options.dask, live)
         self._lanes = {
-            (campaign.name, name): Lane(
-                name, settings.for_selectors(), worker, status, may_skip=live
-            )
-            for campaign in settings.campaign
+            (campaign.name, name): Lane(name, self._selection, worker, status, may_skip=live)
+            for campaign in options.campaign
             for name, worker in workers.items()
         }
         for name in names:
@@ -57,10 +62,12 @@ class Scheduler:
         self._resumes_at: dict[str, int] = defaultdict(lambda: NO_TIME)
 
     def close(self) -> None:
+        """End the workers, also those that are busy."""
         for lane in self._lanes.values():
             lane.close()
 
     def saved(self) -> Tree:
+        """Return the slow selectors' models, as the store keeps them."""
         return {
             "lanes": [
                 (campaign, name, self._tuning(name), dict(lane.model))
@@ -69,12 +76,13 @@ class Scheduler:
         }
 
     def restore(self, saved: Tree) -> None:
+        """Take back the models that were learned with the present options."""
         for campaign, name, tuning, model in saved["lanes"]:
             if lane := self._lanes.get((campaign, name)):
                 if tuning == self._tuning(name):
                     lane.model = model
                 else:
-                    log.warning("The settings of %s have changed, so it learns anew.", name)
+                    logger.warning("The settings of %s have changed, so it learns anew.", name)
 
     def resume(self, published: Sequence[SeedSet]) -> None:
         """Go on from the sets that an earlier run published last."""
@@ -86,12 +94,12 @@ class Scheduler:
         for campaign, name in self._lanes:
             sets = [each for each in published if each.campaign == campaign]
             last = max((each.end for each in sets if each.selector == name), default=END_OF_TIME)
-            if missed := {
-                each.end for each in sets if last < each.end < self._resumes_at[campaign]
-            }:
+            missed = {each.end for each in sets if last < each.end < self._resumes_at[campaign]}
+            if missed:
                 self._status.note_skip(name, "it was behind when the last run ended", len(missed))
 
     def forget(self, users: set[str]) -> None:
+        """Hold back any set in the making that turns out to name one of these accounts."""
         for lane in self._lanes.values():
             lane.forget(users)
 
@@ -107,7 +115,7 @@ class Scheduler:
         for name in self._quick:
             if due := self._due(snapshot, name):
                 outcome, seconds = timed_selection(
-                    name, SelectorInput.of(snapshot, due), self._settings, {}
+                    name, SelectorInput.of(snapshot, due), self._selection, {}
                 )
                 self._status.durations.labels(name).observe(seconds)
                 yield self._sets(name, Done(snapshot, outcome))
@@ -134,7 +142,7 @@ class Scheduler:
 
     def _tuning(self, name: SelectorName) -> object:
         """Return the selector's own options, if it has any. They shape its model."""
-        return self._settings.for_selectors().model_dump().get(name.replace("-", "_"))
+        return self._selection.model_dump().get(name.replace("-", "_"))
 
     def _collect(self, name: SelectorName, lane: Lane, wait_s: float) -> Iterator[Ready]:
         if (done := lane.collect(wait_s)) and done.outcome.rankings:
@@ -146,22 +154,22 @@ class Scheduler:
             return []
         return [
             scenario
-            for scenario in self._settings.scenarios
+            for scenario in self._scenarios
             if self._published_until.get(key_of(snapshot.campaign, name, scenario)) != snapshot.end
         ]
 
     def _sets(self, name: SelectorName, done: Done) -> Ready:
         sets = [
-            seed_set_of(done.snapshot, name, scenario, ranking, self._status.recent)
+            seed_set_of(done.snapshot, name, scenario, ranking, self._recent)
             for scenario, ranking in done.outcome.rankings.items()
         ]
         return Ready(done.snapshot, sets)
 
 
 def _workers_for(
-    names: list[SelectorName], settings: Settings, live: bool
+    names: list[SelectorName], campaigns: int, dask: str | None, live: bool
 ) -> dict[SelectorName, Executor]:
     """A selector's own worker serves the campaigns in turn. A cluster serves all at once."""
-    if settings.dask and names:
-        return dict.fromkeys(names, DaskWorkers(settings.dask, len(names) * len(settings.campaign)))
+    if dask and names:
+        return dict.fromkeys(names, DaskWorkers(dask, len(names) * campaigns))
     return {name: Worker(yields=live) for name in names}

@@ -3,26 +3,28 @@
 from contextlib import closing
 
 from swaywatch.consumers.sources.memory import MemorySource
-from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.options import EngineOptions
 from swaywatch.daemon.engine.engine import Engine
 from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.offline import demo_data
 from swaywatch.daemon.render.printer import Printer
+from swaywatch.daemon.results.current import Results
 from swaywatch.selection.selectors import SELECTORS
 
 
-def warm_up(settings: Settings) -> None:
-    """Slow selectors warm up in their own workers."""
-    quick = [name for name in settings.selectors if not SELECTORS[name].slow]
-    small = settings.model_copy(
+def warm_up(options: EngineOptions) -> None:
+    """Run the quick selectors on a few events. Slow ones warm up in their own workers."""
+    quick = [name for name in options.selectors if not SELECTORS[name].slow]
+    defaults = EngineOptions()
+    small = options.model_copy(
         update={
             "window": demo_data.WINDOW,
             "hop": demo_data.WINDOW,
-            "max_links": 10**6,
-            "selectors": quick or Settings().selectors,
-            "campaign": Settings().campaign,
+            "max_links": defaults.max_links,
+            "selectors": quick or defaults.selectors,
+            "campaign": defaults.campaign,
         }
     )
-    status = Status()
-    with closing(Engine(small, Printer(status), status)) as engine:
+    results = Results(small)
+    with closing(Engine(small, Printer(results), results, Status())) as engine:
         engine.run(MemorySource(demo_data.events_of(demo_data.records(posts_per_hour=2))))

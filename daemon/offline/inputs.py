@@ -17,14 +17,15 @@ from swaywatch.consumers.formats.lines import STANDARD_INPUT, name_of
 from swaywatch.consumers.formats.tables.reader import TableOptions
 from swaywatch.consumers.graphs.follows import read_follows
 from swaywatch.consumers.sources.files import FileReader
-from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.options import ReplayOptions
 from swaywatch.daemon.render.terminal import progress
 from swaywatch.state.window.follows import Follows
 
 
 def total_size(paths: Sequence[str]) -> int | None:
     """Return the files' bytes, if known. A missing one is reported before any work starts."""
-    if paths.count(STANDARD_INPUT) > (sys.stdin is not None):
+    most_reads = 0 if sys.stdin is None else 1
+    if paths.count(STANDARD_INPUT) > most_reads:
         raise UsageError("Standard input (-) must be open, and can be read only once.")
     try:
         sizes = [0 if path == STANDARD_INPUT else Path(path).stat().st_size for path in paths]
@@ -33,22 +34,24 @@ def total_size(paths: Sequence[str]) -> int | None:
     return sum(sizes) if all(sizes) else None
 
 
-def reader_for(settings: Settings, paths: Sequence[str], scorer: Scorer | None) -> FileReader:
-    kinds = [Kind[name.upper()] for name in settings.kind]
+def reader_for(options: ReplayOptions, paths: Sequence[str], scorer: Scorer | None) -> FileReader:
+    """Return the reader of these files. With no scorer, events keep their JSON."""
+    kinds = [Kind[name.upper()] for name in options.kind]
     if len(kinds) not in (1, len(paths)):
         raise UsageError(f"--kind names {len(kinds)} kinds: give one, or one for each file.")
     tables = TableOptions(
-        dict(settings.columns.items()), settings.dates, settings.timezone or UTC, settings.ids
+        dict(options.columns.items()), options.dates, options.timezone or UTC, options.ids
     )
-    tabulator = Tabulator(scorer, Matcher(settings.campaign))
-    return FileReader(settings.format, dict(zip(paths, cycle(kinds))), tabulator, tables)
+    tabulator = Tabulator(scorer, Matcher(options.campaign))
+    return FileReader(options.format, dict(zip(paths, cycle(kinds))), tabulator, tables)
 
 
-def standing_follows(settings: Settings) -> Follows | None:
-    if settings.follows is None:
+def standing_follows(path: Path | None) -> Follows | None:
+    """Read the file that --follows names, if it names one."""
+    if path is None:
         return None
-    with progress("Reading follows", total_size([path := str(settings.follows)])) as advance:
-        return Follows(*read_follows(path, advance))
+    with progress("Reading follows", total_size([str(path)])) as advance:
+        return Follows(*read_follows(str(path), advance))
 
 
 def load(paths: Sequence[str], reader: FileReader, report: Callable[[Batch], None]) -> Events:
@@ -61,5 +64,6 @@ def load(paths: Sequence[str], reader: FileReader, report: Callable[[Batch], Non
 
 
 def nothing_usable(paths: Sequence[str]) -> UsageError:
+    """Return the error for files that gave no event."""
     names = ", ".join(map(name_of, paths))
     return UsageError(f"There is no usable event in {names}.")

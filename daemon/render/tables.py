@@ -10,14 +10,12 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from swaywatch.consumers.base.errors import counted
-from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.render.terminal import printable
 from swaywatch.daemon.results.messages import Opinion, Seed, SeedSet, Shift
 from swaywatch.daemon.results.reports import StaticSeeds, Verdict
 from swaywatch.selection.choices import Scenario, SelectorName
 
 _SHIFTS_SHOWN = 20
-_DEFAULT_ROWS = 10
 _LEGEND = """\
 Spread: the people that a set should reach in two steps. Gain: what an account adds to that.
 Audience: who acted on the account. Positive, negative: its opinion. New: not in the set before."""
@@ -31,14 +29,19 @@ _TITLES: dict[str, str] = {
 
 
 class Named(Protocol):
-    @property
-    def user(self) -> str: ...
+    """An account in a result."""
 
     @property
-    def name(self) -> str | None: ...
+    def user(self) -> str:
+        """Its id."""
+
+    @property
+    def name(self) -> str | None:
+        """Its handle, if one is known."""
 
 
-def print_tables(sets: Iterable[SeedSet], settings: Settings) -> None:
+def print_tables(sets: Iterable[SeedSet], rows: int) -> None:
+    """Print the top `rows` seeds of each set, under a heading for each window."""
     console = new_console()
     for heading, group in groupby(sets, _heading):
         console.print(heading, style="bold")
@@ -46,28 +49,38 @@ def print_tables(sets: Iterable[SeedSet], settings: Settings) -> None:
             title = _TITLES.get(seed_set.scenario, seed_set.scenario)
             print_title(console, title, printable(seed_set.key), *_figures(seed_set))
             entered = set(seed_set.shift.entered if seed_set.shift else ())
-            _print_seeds(console, seed_set.seeds, settings, entered)
+            _print_seeds(console, seed_set.seeds, rows, entered)
         console.print()
 
 
-def print_legend() -> None:
+def print_campaigns(
+    campaigns: Iterable[str], sets: Sequence[SeedSet], shifts: Sequence[Shift], rows: int
+) -> None:
+    """Print each campaign's sets and shifts, and then what the columns mean."""
+    for campaign in campaigns:
+        print_tables([each for each in sets if each.campaign == campaign], rows)
+        print_shifts([each for each in shifts if each.campaign == campaign])
     new_console().print(_LEGEND, style="dim")
 
 
 def print_shifts(shifts: Sequence[Shift]) -> None:
+    """Print the last twenty of the shifts, if there are any."""
     if not shifts:
         return
     console, most = new_console(), _SHIFTS_SHOWN
     table = new_table("window end", "set", Column("shift", overflow="fold"))
     for each in shifts[-most:]:
         table.add_row(each.window.end, Text(printable(each.key)), Text(printable(each.summary)))
-    earlier = [f"the last {most} of {len(shifts):,}; --json gives all"] * (len(shifts) > most)
-    print_title(console, "Shifts", *earlier)
+    details = []
+    if len(shifts) > most:
+        details.append(f"the last {most} of {len(shifts):,}; --json gives all")
+    print_title(console, "Shifts", *details)
     console.print(table)
     console.print()
 
 
-def print_static(result: StaticSeeds, settings: Settings) -> None:
+def print_static(result: StaticSeeds, rows: int) -> None:
+    """Print the top `rows` seeds of a static graph."""
     console, figures = new_console(), _figures(result)
     if simulated := result.simulated:
         figures.append(
@@ -75,10 +88,11 @@ def print_static(result: StaticSeeds, settings: Settings) -> None:
             f"± {simulated.error:,.1f}"
         )
     print_title(console, result.selector, *figures, f"{result.seconds.select:.3f} s")
-    _print_seeds(console, result.seeds, settings, entered=None)
+    _print_seeds(console, result.seeds, rows, entered=None)
 
 
 def print_verdicts(verdicts: Iterable[Verdict]) -> None:
+    """Print a backtest, as one table for each campaign and scenario."""
     console = new_console()
     for (campaign, scenario), group in groupby(
         verdicts, lambda each: (each.campaign, each.scenario)
@@ -113,6 +127,7 @@ def _shown(number: float | None, layout: str) -> str:
 
 
 def new_console() -> Console:
+    """Return a console that takes no text for markup."""
     console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = 2000  # A file or pipe gets each id whole, on one line.
@@ -120,11 +135,8 @@ def new_console() -> Console:
 
 
 def new_table(*columns: Column | str) -> Table:
+    """Return a table in the style of all the others."""
     return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
-
-
-def rows_shown(settings: Settings) -> int:
-    return settings.k if "k" in settings.model_fields_set else _DEFAULT_ROWS
 
 
 def _figures(result: SeedSet | StaticSeeds) -> list[str]:
@@ -135,21 +147,24 @@ def _figures(result: SeedSet | StaticSeeds) -> list[str]:
 
 
 def print_title(console: Console, title: str, *details: str) -> None:
+    """Print a bold title, and dim details after it."""
     console.print(Text.assemble((f"\n{title}", "bold cyan"), (f"  {', '.join(details)}", "dim")))
 
 
 def _print_seeds(
-    console: Console, seeds: Sequence[Seed], settings: Settings, entered: set[str] | None
+    console: Console, seeds: Sequence[Seed], rows: int, entered: set[str] | None
 ) -> None:
-    """Show the top of a set, or as many rows as -k asks for."""
-    rows = rows_shown(settings)
     console.print(_table(seeds[:rows], entered) if seeds else "  nobody")
     if (more := len(seeds) - rows) > 0:
         console.print(f"  and {more} more", style="dim")
 
 
 def _heading(seed_set: SeedSet) -> str:
-    notes = " (partial)" * seed_set.partial + " (warming up)" * seed_set.warming_up
+    notes = ""
+    if seed_set.partial:
+        notes += " (partial)"
+    if seed_set.warming_up:
+        notes += " (warming up)"
     window, graph = seed_set.window, seed_set.graph
     sizes = map(counted, (graph.events, graph.users, graph.links), ("event", "user", "link"))
     return printable(f"Window {window.start} to {window.end}{notes}") + f"\n{', '.join(sizes)}"
@@ -180,10 +195,16 @@ def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:
 
 
 def _remarks(seed: Seed, entered: set[str]) -> str:
-    return ", ".join(["new"] * (seed.user in entered) + ["watched"] * bool(seed.watched))
+    remarks = []
+    if seed.user in entered:
+        remarks.append("new")
+    if seed.watched:
+        remarks.append("watched")
+    return ", ".join(remarks)
 
 
 def account_text(account: Named) -> Text:
+    """Return `handle (id)`, or just the id, safe for a terminal."""
     return Text(printable(f"{account.name} ({account.user})" if account.name else account.user))
 
 

@@ -18,6 +18,7 @@ def printable(text: str) -> str:
 
 
 def print_json(models: Iterable[BaseModel]) -> None:
+    """Print each model as one line of JSON."""
     sys.stdout.buffer.writelines(f"{each.model_dump_json()}\n".encode() for each in models)
 
 
@@ -28,6 +29,7 @@ class _Handler(logging.Handler):
 
 
 def start_logging(timestamps: bool) -> None:
+    """Send the program's log to standard error, and silence the Kafka client's."""
     handler = _Handler()
     if timestamps:
         layout = "%(asctime)s %(levelname)s %(message)s"
@@ -36,7 +38,8 @@ def start_logging(timestamps: bool) -> None:
     logger.handlers, logger.propagate = [handler], False
     logger.setLevel(logging.INFO)
     # The client logs every retry. What fails for good is raised, and worded by us.
-    logging.getLogger("kafka").setLevel(logging.CRITICAL + 1)
+    client = logging.getLogger("kafka")
+    client.handlers, client.propagate = [logging.NullHandler()], False
 
 
 @contextmanager

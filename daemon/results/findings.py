@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from swaywatch.consumers.base.errors import UsageError
-from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.options import EngineOptions, ReplayOptions
 from swaywatch.daemon.config.windows import windowing_for
-from swaywatch.daemon.delivery.recovery import state_folder
 from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.offline.inputs import standing_follows
 from swaywatch.daemon.offline.offline import load_files, run_offline
 from swaywatch.daemon.render.printer import Printer
+from swaywatch.daemon.results.current import Results
 from swaywatch.daemon.results.messages import SeedSet, Shift
 from swaywatch.state.resolve.accounts import among_listed
 from swaywatch.state.snapshot import Snapshot
@@ -21,20 +21,16 @@ from swaywatch.state.stream import Stream
 
 @dataclass(frozen=True)
 class Findings:
+    """What `explain` and `export` work from."""
+
     snapshots: Sequence[Snapshot]
     latest: Sequence[SeedSet]
     history: Iterable[SeedSet]
 
 
-def findings_of(settings: Settings, files: Sequence[str], with_window: bool = True) -> Findings:
-    if files:
-        return _from_files(settings, files, with_window)
-    return _from_store(state_folder(settings), settings.only)
-
-
 class _Recorder(Printer):
-    def __init__(self, status: Status, avoids_lull: bool) -> None:
-        super().__init__(status, avoids_lull=avoids_lull)
+    def __init__(self, results: Results, avoids_lull: bool) -> None:
+        super().__init__(results, avoids_lull=avoids_lull)
         self._messages: list[str] = []
         self._forgotten: set[str] = set()
 
@@ -52,28 +48,37 @@ class _Recorder(Printer):
         )
 
 
-def _from_files(settings: Settings, files: Sequence[str], with_window: bool) -> Findings:
-    recorder = _Recorder(status := Status(), with_window and settings.leaves_window_open())
-    events, settings = load_files(files, settings, status)
-    run_offline(events, settings, status, recorder, finds_shifts=False)
-    shown = [recorder.worth_showing(each.name) for each in settings.campaign]
+def findings_in_files(
+    files: Sequence[str], options: ReplayOptions, with_window: bool = True
+) -> Findings:
+    """Run the files through the engine. The window is the one that `replay` would show."""
+    avoids_lull = with_window and options.leaves_window_open()
+    status = Status()
+    events, options = load_files(files, options, status)
+    results = Results(options)
+    recorder = _Recorder(results, avoids_lull)
+    run_offline(events, options, recorder, results, status, finds_shifts=False)
+    shown = [recorder.worth_showing(name) for name in results.campaigns]
     snapshots = [each.snapshot for each in shown if each.snapshot]
     return Findings(snapshots, [one for each in shown for one in each.sets], recorder.history())
 
 
-def _from_store(folder: Path, only: list[str] | None) -> Findings:
+def findings_in_store(folder: Path, only: list[str] | None) -> Findings:
+    """Read what a daemon has saved, whether or not it is running."""
     with opened(folder, writing=False) as store, store.transaction():
         if (stored := store.load("settings")) is None:
             raise UsageError(f"The daemon has saved nothing in {folder} yet.")
         parts = {name: store.require(name) for name in ("stream", "forgotten")}
         messages, last = store.results(SeedSet.kind), store.last_results(SeedSet.kind)
-    settings = Settings.model_validate(stored["options"])
-    methods = settings.measure, settings.opinion, standing_follows(settings)
-    stream = Stream(windowing_for(settings), settings.campaign, *methods)
+    options = EngineOptions.model_validate(stored["options"])
+    follows = standing_follows(options.follows)
+    stream = Stream(
+        windowing_for(options), options.campaign, options.measure, options.opinion, follows
+    )
     stream.restore(parts["stream"])
     stream.restore_forgets(parts["forgotten"])
-    chosen = settings.model_copy(update={"only": only}).with_only()
-    keys, names = chosen.set_keys(), [each.name for each in chosen.campaign]
+    chosen = options.model_copy(update={"only": only}).with_only()
+    keys, names = chosen.set_keys(), chosen.campaign_names()
     latest = [each for each in map(SeedSet.model_validate_json, last) if each.key in keys]
     latest.sort(key=lambda each: keys.index(each.key))
     # A run with --until-end leaves partial sets, which a later run overtakes one by one.

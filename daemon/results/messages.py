@@ -156,4 +156,11 @@ _ANY_MESSAGE: TypeAdapter[Message] = TypeAdapter(
 
 
 def message_from(text: str | bytes) -> Message:
+    """Read a seed set or a shift from its JSON."""
     return _ANY_MESSAGE.validate_json(text)
+
+
+def text_without(text: str | bytes, users: Set[str]) -> str | None:
+    """Return a message's JSON without these accounts, or None if it is about one of them."""
+    message = message_from(text).without(users)
+    return message.model_dump_json() if message else None

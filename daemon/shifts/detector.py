@@ -5,8 +5,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from weakref import WeakKeyDictionary
 
 from swaywatch.consumers.base.strings import Strings
-from swaywatch.daemon.config.settings import Settings
-from swaywatch.daemon.config.windows import windowing_for
 from swaywatch.daemon.results.messages import SeedSet, Shift, ShiftType
 from swaywatch.daemon.shifts.baseline import Baseline, memory_in_hops, patience_in_hops
 from swaywatch.daemon.shifts.deviations import Deviations
@@ -16,33 +14,42 @@ from swaywatch.daemon.shifts.wording import STANCES, shift_of
 from swaywatch.selection.choices import Scenario
 from swaywatch.state.snapshot import Snapshot
 from swaywatch.state.store.codec import Tree
+from swaywatch.state.time.windowing import Windowing
 
 _SIDES: dict[str, int] = {Scenario.ANY: 0, Scenario.NEGATIVE: -1}
 
 
 class ShiftDetector:
-    def __init__(self, settings: Settings, recent: RecentResults) -> None:
-        self._windowing = windowing_for(settings)
-        self._selector = settings.selectors[0]
+    """Keeps each campaign's baseline, and judges one selector's sets against it."""
+
+    def __init__(
+        self, windowing: Windowing, campaigns: Sequence[str], selector: str, recent: RecentResults
+    ) -> None:
+        self._windowing = windowing
+        self._selector = selector
         self._recent = recent
-        self._baselines = {each.name: Baseline(self._windowing) for each in settings.campaign}
+        self._baselines = {name: Baseline(windowing) for name in campaigns}
         self._deviations: WeakKeyDictionary[Snapshot, Future[Deviations]] = WeakKeyDictionary()
         self._learning: Future[None] | None = None
-        # Measures a window while CELF selects. All work on the usual levels goes through it.
-        self._thread = ThreadPoolExecutor(1, "watch")
+        # Measures a window while CELF selects. All work on the baselines goes through it.
+        self._thread = ThreadPoolExecutor(1, "baselines")
 
     def close(self) -> None:
+        """Let the work in hand finish, and end the thread."""
         self._thread.shutdown()
 
     def saved(self) -> Tree:
+        """Return the baselines, as the store keeps them."""
         saves = [self._thread.submit(baseline.saved) for baseline in self._baselines.values()]
         return {"campaigns": [each.result() for each in saves]}
 
     def restore(self, saved: Tree) -> None:
+        """Go on from what `saved` gave."""
         for baseline, own in zip(self._baselines.values(), saved["campaigns"], strict=True):
             baseline.restore(own)
 
     def forget(self, users: Set[str]) -> None:
+        """Drop these accounts from the baselines."""
         for baseline in self._baselines.values():
             self._thread.submit(baseline.forget, Strings.encoded(users).hashes()).result()
 

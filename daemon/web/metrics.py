@@ -1,6 +1,5 @@
 """Prometheus metrics, built from the latest results at each scrape so that no series goes stale."""
 
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector
@@ -8,8 +7,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from swaywatch.consumers.base.times import NO_TIME, SECOND
-from swaywatch.daemon.config.windows import windowing_for
 from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.current import Results
 from swaywatch.daemon.results.messages import SeedSet
 from swaywatch.daemon.shifts.alerts import Alerts
 from swaywatch.daemon.shifts.recent_results import TOP
@@ -17,43 +16,45 @@ from swaywatch.daemon.shifts.recent_results import TOP
 _KEY = ("campaign", "selector", "scenario")
 
 
-def registry_for(status: Status) -> CollectorRegistry:
+def registry_for(results: Results, status: Status) -> CollectorRegistry:
+    """Return a registry of its own with all the metrics."""
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
     registry.register(status.durations)
     registry.register(status.skips)
     registry.register(status.saves)
-    registry.register(_StatusCollector(status))
+    registry.register(_Collector(results, status))
     return registry
 
 
-class _StatusCollector(Collector):
-    def __init__(self, status: Status) -> None:
+class _Collector(Collector):
+    def __init__(self, results: Results, status: Status) -> None:
+        self._results = results
         self._status = status
 
     def collect(self) -> Iterator[Metric]:
-        sets = list(self._status.latest.values())
-        yield from _input_metrics(self._status)
+        sets = list(self._results.latest.values())
+        yield from _input_metrics(self._status, self._results.hop)
         yield from _window_metrics(sets)
         yield from _seed_metrics(sets)
-        yield from _shift_metrics(self._status.alerts)
-        yield from _backtest_metrics(self._status.reached)
+        yield from _shift_metrics(self._results.alerts)
+        yield from _backtest_metrics(self._results.reached)
 
 
-def _input_metrics(status: Status) -> Iterator[Metric]:
+def _input_metrics(status: Status, hop: int) -> Iterator[Metric]:
     events = CounterMetricFamily("swaywatch_events", "Records read.", labels=["outcome"])
-    for outcome, count in status.outcomes.items():
+    for outcome, count in status.outcomes.counts.items():
         events.add_metric([outcome], count)
     yield events
-    silence_s = time.monotonic() - status.heard_at_s
+    silence_s = status.outcomes.silence_s()
     yield _gauge("input_silence_seconds", "Time since the last record.", (), [((), silence_s)])
-    hop_s = windowing_for(status.settings).hop / SECOND
+    hop_s = hop / SECOND
     yield _gauge("hop_seconds", "How often a window is meant to close.", (), [((), hop_s)])
     if status.watermark > NO_TIME:
         meaning = "The event time that every partition has passed."
         yield _gauge("watermark_timestamp_seconds", meaning, (), [((), status.watermark / SECOND)])
     if connection := status.connection:
-        yield _gauge("broker_up", "Whether Kafka answers.", (), [((), connection.broker_up)])
+        yield _gauge("broker_up", "Whether the log answers.", (), [((), not connection.outage)])
         yield _gauge("consumer_lag_records", "Records yet to be read.", (), [((), connection.lag)])
 
 

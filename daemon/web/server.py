@@ -15,12 +15,13 @@ from pydantic_core import to_json
 
 from swaywatch.consumers.base.errors import SwaywatchError
 from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.current import Results
 from swaywatch.daemon.results.explanation import explain
 from swaywatch.daemon.shifts.recent_results import TOP
 from swaywatch.daemon.web.metrics import registry_for
 from swaywatch.daemon.web.view import view_of
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _FILES = {
     "/": ("page.html", "text/html"),
@@ -34,11 +35,11 @@ _POLICY = (
 
 
 @contextmanager
-def serving(listen: str, status: Status) -> Iterator[str]:
+def serving(listen: str, results: Results, status: Status) -> Iterator[str]:
     """Serve in the background, and give the base URL. Port 0 takes any free port."""
     host, _, port = listen.rpartition(":")
     try:
-        server = _Server(host.strip("[]"), int(port), status)
+        server = _Server(host.strip("[]"), int(port), results, status)
     except OSError as error:
         message = f"Cannot listen on {listen} ({error.strerror}): choose another with --listen."
         raise SwaywatchError(message) from None
@@ -51,12 +52,13 @@ def serving(listen: str, status: Status) -> Iterator[str]:
 
 
 class _Server(ThreadingHTTPServer):
-    def __init__(self, host: str, port: int, status: Status) -> None:
+    def __init__(self, host: str, port: int, results: Results, status: Status) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        self.results = results
         self.status = status
         self.explaining = threading.Lock()
         """An explanation reads the whole window, so they take turns."""
-        self.registry = registry_for(status)
+        self.registry = registry_for(results, status)
         super().__init__((host, port), _Handler)
 
 
@@ -65,7 +67,8 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
-        status, (path, _, query) = self.server.status, self.path.partition("?")
+        results, status = self.server.results, self.server.status
+        path, _, query = self.path.partition("?")
         asked = dict(parse_qsl(query))
         match path:
             case "/metrics":
@@ -78,13 +81,13 @@ class _Handler(BaseHTTPRequestHandler):
                 code = HTTPStatus.SERVICE_UNAVAILABLE if cause else HTTPStatus.OK
                 self._send_text(code, cause or "ready")
             case "/api/seeds":
-                self._send_json(list(status.latest.values()))
+                self._send_json(list(results.latest.values()))
             case "/api/shifts":
-                self._send_json(status.recent.newest_shifts())
+                self._send_json(results.recent.newest_shifts())
             case "/api/view":
-                self._send_json(view_of(status, asked.get("key", "")))
+                self._send_json(view_of(results, asked.get("key", ""), status.why_not_ready()))
             case "/api/explain":
-                campaign = asked.get("campaign", status.settings.campaign[0].name)
+                campaign = asked.get("campaign", results.campaigns[0])
                 self._explain(campaign, asked.get("user", ""))
             case _ if path in _FILES:
                 name, media_type = _FILES[path]
@@ -96,17 +99,17 @@ class _Handler(BaseHTTPRequestHandler):
     do_HEAD = do_GET  # noqa: N815
 
     def log_message(self, format: str, *args: object) -> None:
-        log.debug(format, *args)
+        logger.debug(format, *args)
 
     def _explain(self, campaign: str, user: str) -> None:
-        status = self.server.status
+        results = self.server.results
         if not user:
             return self._send_text(HTTPStatus.BAD_REQUEST, "Name an account with ?user=.")
-        if all(each.name != campaign for each in status.settings.campaign):
+        if campaign not in results.campaigns:
             return self._send_text(HTTPStatus.NOT_FOUND, "There is no such campaign.")
         with self.server.explaining:
-            snapshot = status.snapshots.get(campaign)
-            found = snapshot and explain(user, snapshot, status.latest.values(), TOP)
+            snapshot = results.snapshots.get(campaign)
+            found = snapshot and explain(user, snapshot, results.latest.values(), TOP)
         if found:
             return self._send_json(found)
         absent = "No account with that id or handle has a link or an opinion in the window."

@@ -7,7 +7,7 @@ import numpy as np
 
 from swaywatch.consumers.base.arrays import locate
 from swaywatch.consumers.base.times import format_time
-from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.current import Results
 from swaywatch.daemon.results.messages import SeedSet
 from swaywatch.daemon.shifts.recent_results import TOP
 from swaywatch.state.snapshot import Snapshot
@@ -16,23 +16,24 @@ _SHIFTS = 30
 _DOTS_OF_THE_LARGEST = 90
 
 
-def view_of(status: Status, wanted: str) -> dict[str, Any]:
-    keys = status.settings.set_keys()
+def view_of(results: Results, wanted: str, trouble: str | None) -> dict[str, Any]:
+    """Return the page's data for the wanted key, or else for the first."""
+    keys = results.keys
     key = wanted if wanted in keys else keys[0]
-    campaign, seed_set = key.partition("/")[0], status.latest.get(key)
-    snapshot = status.snapshots.get(campaign)
-    shifts = [each for each in status.recent.newest_shifts() if each.campaign == campaign]
+    campaign, seed_set = key.partition("/")[0], results.latest.get(key)
+    snapshot = results.snapshots.get(campaign)
+    shifts = [each for each in results.recent.newest_shifts() if each.campaign == campaign]
     return {
         "keys": keys,
         "key": key,
-        "trouble": status.why_not_ready(),
+        "trouble": trouble,
         "set": seed_set,
         "trail": [
             {
                 "end": format_time(each.end),
                 "ranks": [(user, each.places[user].rank) for user in each.top()],
             }
-            for each in status.recent.trails.get(key, ())
+            for each in results.recent.trails.get(key, ())
         ],
         "shifts": shifts[:_SHIFTS],
         "audiences": _audiences(seed_set, snapshot) if seed_set and snapshot else None,

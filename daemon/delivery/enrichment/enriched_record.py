@@ -4,13 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.batch import Batch, Events, Origin, Rejection
-from swaywatch.daemon.config.settings import Settings
+from swaywatch.consumers.log.protocol import Record
 from swaywatch.state.store.codec import decode, digest_of, encode
 
 FORMAT = 1
@@ -30,20 +30,18 @@ class Label:
     format: int = FORMAT
 
     @classmethod
-    def of(cls, record: Any) -> Self | None:
+    def of(cls, record: Record) -> Self | None:
+        """Return the label in a record's headers, or None if `enrich` did not write it."""
         header = dict(record.headers).get(_HEADER)
         return cls(**json.loads(header)) if header else None
 
     def headers(self) -> list[tuple[str, bytes]]:
+        """Return the label as a record's headers."""
         return [(_HEADER, json.dumps(asdict(self)).encode())]
 
 
-def enriched_topic(settings: Settings, raw: str) -> str:
-    name = settings.topic("enriched")
-    return name if raw == settings.topic("events") else f"{name}.{raw}"
-
-
 def packed(batch: Batch) -> bytes:
+    """Return a batch as a record's value: a line of JSON, and then the arrays' bytes."""
     rejections = batch.rejections
     root, chunks = encode(
         {
