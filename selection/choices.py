@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class SelectorName(StrEnum):
+    """The selectors, as `--selectors` spells them."""
+
     CELF = "celf"
     RBNEIM = "rbneim"
     LS_CLIQUE = "ls-clique"
@@ -14,11 +16,15 @@ class SelectorName(StrEnum):
 
 
 class Cascade(StrEnum):
+    """How influence spreads in simulations and in `ris`. `reach/cascades.py` defines both."""
+
     INDEPENDENT = "ic"
     LINEAR_THRESHOLD = "lt"
 
 
 class Scenario(StrEnum):
+    """Whose opinion counts: the influencer's and, after a hyphen, the listener's."""
+
     ANY = "any"
     POSITIVE = "positive"
     NEGATIVE = "negative"
@@ -27,4 +33,5 @@ class Scenario(StrEnum):
 
 
 def key_of(campaign: str, selector: str, scenario: str) -> str:
+    """Return the name of one series of seed sets, such as `kettle/celf/positive`."""
     return f"{campaign}/{selector}/{scenario}"

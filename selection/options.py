@@ -18,13 +18,14 @@ def _fold(value: object) -> object:
 
 
 def split_commas(value: object) -> object:
+    """Turn `"a, b"` into `["a", "b"]`. Anything but a string passes unchanged."""
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return value
 
 
 def table_of(value: object) -> object:
-    """Take a table, or `key=value,key=value`."""
+    """Turn `key=value,key=value` into a dict, and spell a dict's keys in snake case."""
     if isinstance(value, str):
         pairs = [part.partition("=") for part in value.split(",") if part.strip()]
         value = {key: text.strip() for key, _, text in pairs}
@@ -43,21 +44,25 @@ def option(default: object, placeholder: str | None, description: str, **limits:
 
 
 class Options(BaseModel):
+    """A frozen group of options, given as a dict or `key=value,...`. Unknown keys are errors."""
+
     model_config = ConfigDict(frozen=True, validate_default=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: object) -> object:
-        if not isinstance(table := table_of(given), dict):
+        table = table_of(given)
+        if not isinstance(table, dict):
             return table
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in table.keys() - known:
-            raise ValueError(unknown_key(key, known))
+        unknown = table.keys() - known
+        if unknown:
+            raise ValueError(unknown_key(next(iter(unknown)), known))
         return table
 
 
 class RbneimOptions(Options):
-    """The paper's symbols are in the comments."""
+    """The keys of `--rbneim`. The paper's symbols are in the comments."""
 
     roles: Word[Literal["fine", "coarse"]] = "fine"
     leaders: Share = 0.2  # γ₁
@@ -86,6 +91,8 @@ class RbneimOptions(Options):
 
 
 class LsCliqueOptions(Options):
+    """The keys of `--ls-clique`. The paper's symbols are in the comments."""
+
     communities: int = Field(default=32, ge=1, le=500)  # T, before merging
     snapshots: int = Field(default=3, ge=1, le=12)
     hidden: int = Field(default=16, ge=1, le=256)
@@ -95,6 +102,8 @@ class LsCliqueOptions(Options):
 
 
 class SelectionOptions(Options):
+    """All the options that selectors read, with their defaults, limits and help texts."""
+
     k: int = option(50, "N", "Seeds per set, at most.", ge=1)
     measure: Word[Measure] = option("attention", "NAME", "Link influence: attention or paper.")
     model: Word[Cascade] = option("ic", "NAME", "The cascade model: ic or lt.")
@@ -109,6 +118,7 @@ class SelectionOptions(Options):
 
 
 def unknown_key(key: str, known: Collection[str]) -> str:
+    """Word the complaint about a misspelt key, with the known key that is most like it."""
     [nearest] = get_close_matches(key.lower(), known, n=1, cutoff=0)
     return f"has the unknown key {key!r}; the nearest known one is {nearest!r}"
 
@@ -116,11 +126,10 @@ def unknown_key(key: str, known: Collection[str]) -> str:
 def complaint_of(error: ValidationError, source: str) -> str:
     """Word the first problem with an option as a sentence that starts with its source."""
     problem = error.errors()[0]
-    complaint = (
-        "is missing"
-        if problem["type"] == "missing"
-        else re.sub(r"^(Value error,|Input) ", "", problem["msg"]).partition(", unable")[0]
-    )
+    if problem["type"] == "missing":
+        complaint = "is missing"
+    else:
+        complaint = re.sub(r"^(Value error,|Input) ", "", problem["msg"]).partition(", unable")[0]
     keys = [key for key in problem["loc"][1:] if isinstance(key, str)]
     shown = [] if isinstance(problem["input"], dict | list) else [repr(problem["input"])]
     return f"{' '.join([source, *keys, *shown, complaint])}."

@@ -13,8 +13,12 @@ _TOLERANCE = 1e-10
 
 
 def pagerank(network: Network, whole: Graph, k: int) -> Ranking:
-    """Split each vote as the `whole` graph does. The part that the scenario takes off is lost."""
-    graph, totals = network.graph, whole.incoming(whole.weights)
+    """Rank up to k users by their PageRank in the scenario's network.
+
+    Each vote is split as in the `whole` graph. The part that the scenario takes off is lost.
+    """
+    graph = network.graph
+    totals = whole.incoming(whole.weights)
     shares = graph.weights / np.where(totals > 0, totals, 1)[graph.listeners]
     return rank_by_score(network, scores_of(graph.reweighted(shares)), k)
 

@@ -43,7 +43,10 @@ def ris(network: Network, options: SelectionOptions) -> Ranking:
     count = _FIRST_SAMPLES
     while True:
         parts = [samples, *sampler.draw(count - len(samples.sizes))]
-        samples = Samples(*map(np.concatenate, zip(*parts, strict=True)))
+        samples = Samples(
+            sizes=np.concatenate([part.sizes for part in parts]),
+            members=np.concatenate([part.members for part in parts]),
+        )
         # All is counted in samples. A seed's own part is exact, and only its hits are in doubt.
         own = np.where(eligible, sampler.alone * count / max(sampler.weight, 1e-100), 0)
         seeds, covered, cap = cover(samples, eligible, own, k)
@@ -65,12 +68,16 @@ def cover(samples: Samples, eligible: Bools, own: Floats, k: int) -> tuple[Ints,
 
     Users are worth the sets that they hit, plus their `own`.
     """
-    starts, own = offsets_of(samples.sizes), own.copy()
+    starts = offsets_of(samples.sizes)
+    own = own.copy()
     gains = _count(samples.members, eligible)
     offsets = offsets_of(gains)
     sets = _sets_by_user(starts, samples.members, eligible, offsets[:-1].copy(), offsets[-1])
-    hit, seeds = np.zeros(len(samples.sizes), np.bool_), np.empty(0, np.int64)
-    covered, sure, cap = 0, 0.0, math.inf
+    hit = np.zeros(len(samples.sizes), np.bool_)
+    seeds = np.empty(0, np.int64)
+    covered = 0
+    sure = 0.0
+    cap = math.inf
     while True:
         # No k users add more than the k largest gains. Checked whenever the seeds have doubled.
         largest = float(np.partition(gains + own, -k)[-k:].sum())
@@ -79,8 +86,10 @@ def cover(samples: Samples, eligible: Bools, own: Floats, k: int) -> tuple[Ints,
             return seeds, covered, min(cap, (sure + covered) / GREEDY_RATIO)
         wanted = min(max(len(seeds), 4), k - len(seeds))
         more = _pick(starts, samples.members, offsets, sets, gains, own, hit, wanted)
-        seeds, covered = np.concatenate([seeds, more]), int(np.count_nonzero(hit))
-        sure, own[more] = sure + own[more].sum(), 0
+        seeds = np.concatenate([seeds, more])
+        covered = int(np.count_nonzero(hit))
+        sure += own[more].sum()
+        own[more] = 0
 
 
 def _at_least(hits: float) -> float:

@@ -16,6 +16,8 @@ from swaywatch.selection.ris import ris
 
 
 class Select(Protocol):
+    """The function that every selector provides."""
+
     def __call__(self, given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
         """Rank at most k seeds for each scenario, with their gains in the two-hop spread.
 
@@ -24,6 +26,8 @@ class Select(Protocol):
 
 
 class Selector(NamedTuple):
+    """A selector's function, and what the daemon must know to schedule it."""
+
     select: Select
     slow: bool = False
     """Runs in a worker process."""
@@ -38,7 +42,7 @@ def _each_scenario(
         rankings = in_threads(
             lambda each: rank(given.network(each), given, options),
             given.scenarios,
-            rows=given.graph.links * in_parallel,
+            rows=given.graph.links if in_parallel else 0,
         )
         return Outcome(dict(zip(given.scenarios, rankings, strict=True)), model)
 
@@ -46,7 +50,7 @@ def _each_scenario(
 
 
 def _on_first_use(name: str) -> Select:
-    """gensim and scikit-learn each take a second to import."""
+    """Import a selector only when it is called: gensim and scikit-learn each take a second."""
 
     def select(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
         loaded: Select = getattr(import_module(f"swaywatch.selection.{name}.selector"), name)

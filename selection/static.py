@@ -23,6 +23,8 @@ _ROUNDED_SUM = 1.001  # Files hold weights such as 0.1667.
 
 @dataclass(frozen=True)
 class Selection:
+    """The seeds that `select` chose, and how far they reach."""
+
     seeds: list[Hashable]
     """The graph's own nodes, best first."""
     gains: list[float]
@@ -61,13 +63,15 @@ def select(
         raise TypeError(f"Expected a networkx graph, not {type(graph).__name__}.")
     if "selectors" in options:
         raise UsageError("Name one selector at a time, with selector=.")
-    if (selector := selector.lower()) not in SELECTORS:
+    selector = selector.lower()
+    if selector not in SELECTORS:
         raise UsageError(f"The selector {selector!r} is not one of {', '.join(SELECTORS)}.")
     try:
         checked = SelectionOptions(k=k, **options)
     except ValidationError as error:
-        name = error.errors()[0]["loc"][:1] or ["The call"]
-        raise UsageError(complaint_of(error, str(name[0]))) from None
+        location = error.errors()[0]["loc"]
+        source = str(location[0]) if location else "The call"
+        raise UsageError(complaint_of(error, source)) from None
     static = StaticGraph.of(links_of(graph, weighted), undirected)
     ranking = rank(static, SelectorName(selector), checked)
     nodes = {id_of(node): node for node in graph}
@@ -83,17 +87,24 @@ def select(
 
 
 def scene_of(static: StaticGraph, options: SelectionOptions) -> SelectorInput:
+    """Return a static graph as a `SelectorInput`: no opinions, and only the scenario `any`."""
     no_opinions = Opinions.unknown(static.graph.users)
     return SelectorInput(static.ids, static.graph, no_opinions, options.measure, [Scenario.ANY])
 
 
 def rank(static: StaticGraph, name: SelectorName, options: SelectionOptions) -> Ranking:
+    """Run one selector on a static graph, with nothing learned before.
+
+    Under the linear threshold model, weights into a user that exceed 1 raise `UsageError`.
+    """
     if options.model is Cascade.LINEAR_THRESHOLD:
         _check_thresholds(static)
-    return SELECTORS[name].select(scene_of(static, options), options, {}).rankings[Scenario.ANY]
+    outcome = SELECTORS[name].select(scene_of(static, options), options, {})
+    return outcome.rankings[Scenario.ANY]
 
 
 def evaluate(static: StaticGraph, ranking: Ranking, options: SelectionOptions) -> Simulation:
+    """Simulate `options.runs` cascades from the ranked seeds."""
     # Not the numbers that chose the seeds.
     rng = np.random.default_rng([options.random_seed, 1])
     return simulate(static.graph, ranking.users, options.model, options.runs, rng)
@@ -101,7 +112,9 @@ def evaluate(static: StaticGraph, ranking: Ranking, options: SelectionOptions) -
 
 def _check_thresholds(static: StaticGraph) -> None:
     totals = static.graph.incoming(static.graph.weights)
-    for user in np.flatnonzero(totals > _ROUNDED_SUM)[:1]:
+    too_heavy = np.flatnonzero(totals > _ROUNDED_SUM)
+    if len(too_heavy):
+        user = too_heavy[0]
         raise UsageError(
             f"The weights into {static.ids.cell(user).decode()} add up to {totals[user]:.4g}, and "
             "the linear threshold model allows 1 at most: scale them, or use the model ic."

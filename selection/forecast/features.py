@@ -20,6 +20,8 @@ PAIR_PRIOR = {2: 0.5, 3: 0.5}
 
 @dataclass(frozen=True, eq=False)
 class Features:
+    """One window's counts, from which the inputs of both regressions are built."""
+
     history: History
     tallies: Tallies
     newcomers: Floats
@@ -29,23 +31,29 @@ class Features:
 
     @classmethod
     def of(cls, history: History) -> "Features":
+        """Sum a history by link and by user, at each half-life."""
         tallies = Tallies.of(history)
         newcomers = history.per_user(pairs.firsts(tallies.link), decayed(tallies.oldest))
         acts = history.per_user(pairs.seconds(tallies.link), tallies.worth) + history.posts()
         return cls(history, tallies, newcomers, acts)
 
     def habits(self, earlier: Floats, hops_since: float) -> Floats:
-        """Bring up to date the slow counts, which reach back past the window."""
+        """Return the slow counts, which reach back past the window, brought up to date.
+
+        `earlier` holds them as they were `hops_since` hops ago: a row for each of
+        `HABIT_HALF_LIVES`, and a column for each user.
+        """
         link, newest = self.tallies.link, self.tallies.newest
         fresh = newest <= hops_since
         worths = np.exp2(-newest[fresh] / HABIT_HALF_LIVES[:2])
-        added = [
-            self.history.per_user(end(link[fresh]), worths) for end in (pairs.firsts, pairs.seconds)
-        ]
-        habits: Floats = earlier * np.exp2(-hops_since / HABIT_HALF_LIVES) + np.concatenate(added)
+        as_influencer = self.history.per_user(pairs.firsts(link[fresh]), worths)
+        as_listener = self.history.per_user(pairs.seconds(link[fresh]), worths)
+        added = np.concatenate([as_influencer, as_listener])
+        habits: Floats = earlier * np.exp2(-hops_since / HABIT_HALF_LIVES) + added
         return habits
 
     def of_users(self, users: Ints, habits: Floats) -> Vectors:
+        """Return a row of features for each of these users, to predict their next audience."""
         history, tallies = self.history, self.tallies
         influencer, listener = pairs.firsts(tallies.link), pairs.seconds(tallies.link)
         recent = np.exp2(-tallies.newest)
@@ -83,13 +91,16 @@ class Features:
         return links[starts_run(links)]
 
     def of_pairs(self, links: Ints) -> Vectors:
+        """Return a row of features for each link: the acts each way, and both ends' counts."""
         columns: list[Floats] = []
         for way in (links, pairs.turned(links)):
             places, found = locate(self.tallies.link, way)
-            columns += [*np.log(self.tallies.worth.take(places, 1, mode="clip") * found + 0.1)]
+            worths = self.tallies.worth.take(places, 1, mode="clip") * found
+            columns.extend(np.log(worths + 0.1))
             columns.append(found.astype(np.float64))
         for end in (pairs.firsts(links), pairs.seconds(links)):
-            columns += [*_log(self.newcomers[1:, end]), *_log(self.acts[1:, end])]
+            columns.extend(_log(self.newcomers[1:, end]))
+            columns.extend(_log(self.acts[1:, end]))
         return np.array(columns, np.float32).T
 
     def _by_kind(self, users: Ints) -> Floats:

@@ -28,16 +28,23 @@ class Regression:
 
     @classmethod
     def starting_from(cls, prior: Floats, level: float) -> Regression:
+        """Return a regression that has learned nothing yet, with `prior` as its weights."""
         return cls(prior, prior, np.zeros((len(prior), len(prior))), np.array(level))
 
     def rates(self, features: Vectors) -> Floats:
+        """Return the expected count for each row of features."""
         rates: Floats = np.exp(np.minimum(features @ self.weights + self.level, 30))
         return rates
 
     def after(self, lesson: Vectors, counts: Floats) -> Regression:
+        """Return the regression updated by rows of features and the count that followed each.
+
+        If all counts are zero, nothing is learned.
+        """
         if not counts.any():
             return self
-        features, weights = lesson.astype(np.float64), self.weights
+        features = lesson.astype(np.float64)
+        weights = self.weights
         earlier = _MEMORY ** min(counts.sum() / _FULL_LESSON, 1) * self.precision
         ridge = _PULL_TO_PRIOR * np.eye(len(weights))
         for _ in range(_NEWTON_STEPS):

@@ -46,46 +46,64 @@ class _Forecast:
     habits: Floats
     users: Ints
     user_signs: Vectors
+    """The features of `users`, as `pair_signs` are of `links`. The store knows these names."""
     links: Ints
     pair_signs: Vectors
     seeds: Ints
 
 
 def forecast(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
+    """Learn from the hop since the last call, then choose seeds for the next hop's audience.
+
+    Raises `UsageError` on a static graph, which has no past to learn from.
+    """
     activity = given.activity
     if activity is None:
         raise UsageError("forecast needs events over time, which a graph lacks: try `replay`.")
-    keys, last = given.ids.hashes(), models.part(model, "last", _Forecast)
+    keys = given.ids.hashes()
+    last = models.part(model, "last", _Forecast)
     skill = _skill_in(model)
     with threadpool_limits(1):
-        if last and skill and (next_hop := next_hop_of(last.key, int(last.end), keys, activity)):
-            skill = _learn(skill, last, next_hop)
+        if last and skill:
+            next_hop = next_hop_of(last.key, int(last.end), keys, activity)
+            if next_hop:
+                skill = _learn(skill, last, next_hop)
         if not given.graph.links:
             kept = models.pack(**skill._asdict()) if skill else {}
             return Outcome(dict.fromkeys(given.scenarios, NOBODY), kept)
 
         features = Features.of(History.of(keys, activity))
-        habits, hops_since = np.zeros((len(HABIT_HALF_LIVES), len(keys))), np.inf
+        habits = np.zeros((len(HABIT_HALF_LIVES), len(keys)))
+        hops_since = np.inf
         if last:
             rows, stayed = positions_in(last.key, keys)
             habits[:, stayed] = last.habits[:, rows[stayed]]
             hops_since = (activity.end - int(last.end)) / activity.hop
         habits = features.habits(habits, hops_since)
         users = np.flatnonzero(given.graph.audiences())
-        user_signs = features.of_users(users, habits)
-        skill = skill or _untaught(user_signs, features.of_pairs(features.tallies.link[:1]))
+        user_features = features.of_users(users, habits)
+        if skill is None:
+            skill = _untaught(user_features, features.of_pairs(features.tallies.link[:1]))
         rates = np.zeros(len(keys))
-        rates[users] = skill.audience.rates(user_signs)
+        rates[users] = skill.audience.rates(user_features)
 
         rankings = {}
         for each in dict.fromkeys([Scenario.ANY, *given.scenarios]):
             network = given.network(each)
-            choice = _choose(
-                features, rates, network.mean_relevance(given.graph), skill.pair, options.k
-            )
-            rankings[each] = rank_in_order(network, choice[-1])
+            relevance = network.mean_relevance(given.graph)
+            links, pair_features, seeds = _choose(features, rates, relevance, skill.pair, options.k)
+            rankings[each] = rank_in_order(network, seeds)
             if each is Scenario.ANY:
-                made = _Forecast(np.array(activity.end), keys, habits, users, user_signs, *choice)
+                made = _Forecast(
+                    end=np.array(activity.end),
+                    key=keys,
+                    habits=habits,
+                    users=users,
+                    user_signs=user_features,
+                    links=links,
+                    pair_signs=pair_features,
+                    seeds=seeds,
+                )
     asked = {each: rankings[each] for each in given.scenarios}
     return Outcome(asked, models.pack(last=made, **skill._asdict()))
 
@@ -98,13 +116,13 @@ def _choose(
     boost = np.zeros(len(rates))
     boost[shortlist] = relevance[shortlist]
     links = features.pairs_of(np.flatnonzero(boost))
-    pair_signs = features.of_pairs(links)
-    chances = np.minimum(regression.rates(pair_signs), 1)
+    pair_features = features.of_pairs(links)
+    chances = np.minimum(regression.rates(pair_features), 1)
     # The first regression says how many will come, and the second only which of them are known.
     known = sums_by(pairs.firsts(links), chances, len(rates))
     chances *= np.minimum(rates / np.maximum(known, 1e-300), 1)[pairs.firsts(links)]
     likely = Graph.of_links(links, len(rates), chances)
-    return links, pair_signs, cover(likely, np.maximum(rates - known, 0), boost, k)
+    return links, pair_features, cover(likely, np.maximum(rates - known, 0), boost, k)
 
 
 def _learn(skill: _Skill, last: _Forecast, next_hop: NextHop) -> _Skill:
@@ -125,13 +143,14 @@ def _learn(skill: _Skill, last: _Forecast, next_hop: NextHop) -> _Skill:
 
 
 def _skill_in(model: Model) -> _Skill | None:
-    audience, pair = (models.part(model, name, Regression) for name in _Skill._fields)
+    audience = models.part(model, "audience", Regression)
+    pair = models.part(model, "pair", Regression)
     return _Skill(audience, pair) if audience and pair else None
 
 
-def _untaught(user_signs: Vectors, pair_signs: Vectors) -> _Skill:
+def _untaught(user_features: Vectors, pair_features: Vectors) -> _Skill:
     def start(rows: Vectors, prior: dict[int, float], level: float) -> Regression:
         weights = np.array([prior.get(column, 0.0) for column in range(rows.shape[1])])
         return Regression.starting_from(weights, level)
 
-    return _Skill(start(user_signs, USER_PRIOR, 0.0), start(pair_signs, PAIR_PRIOR, -3.0))
+    return _Skill(start(user_features, USER_PRIOR, 0.0), start(pair_features, PAIR_PRIOR, -3.0))

@@ -31,7 +31,7 @@ IN_A_HOP, PLAIN = 2, 4
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Ages are in hops before the window's end."""
+    """A window's acts and posts, each with its age in hops before the window's end."""
 
     key: Hashes
     """The hash of each user's id."""
@@ -44,26 +44,37 @@ class History:
 
     @classmethod
     def of(cls, keys: Hashes, activity: Activity) -> History:
-        actions, posts = activity.actions, activity.remarks.where(activity.remarks.is_post)
+        """Build it from a window's rows. Posts by authors who are not in `keys` are left out."""
+        actions = activity.actions
+        posts = activity.remarks.where(activity.remarks.is_post)
         posters, known = positions_in(keys, posts.author)
-        ages, post_ages = ((activity.end - rows.time) / activity.hop for rows in (actions, posts))
+        ages = (activity.end - actions.time) / activity.hop
+        post_ages = (activity.end - posts.time) / activity.hop
         return cls(keys, actions.link, actions.kind, ages, posters[known], post_ages[known])
 
     @property
     def users(self) -> int:
+        """The number of users in the window."""
         return len(self.key)
 
     def before(self, hops: int) -> History:
         """Return the same window without its last hops."""
         acts, posts = self.age > hops, self.post_age > hops
-        link, kind, age = self.link[acts], self.kind[acts], self.age[acts] - hops
-        return History(self.key, link, kind, age, self.poster[posts], self.post_age[posts] - hops)
+        return History(
+            key=self.key,
+            link=self.link[acts],
+            kind=self.kind[acts],
+            age=self.age[acts] - hops,
+            poster=self.poster[posts],
+            post_age=self.post_age[posts] - hops,
+        )
 
     def per_user(self, users: Ints, rows: Floats) -> Floats:
         """Sum each row of values by user."""
         return np.array([sums_by(users, row, self.users) for row in rows], np.float64)
 
     def posts(self) -> Floats:
+        """Count each user's posts, decayed by age: a row per half-life, a column per user."""
         return self.per_user(self.poster, decayed(self.post_age))
 
 
@@ -80,6 +91,7 @@ class Tallies(NamedTuple):
 
     @classmethod
     def of(cls, history: History) -> Tallies:
+        """Give each distinct link its decayed counts, and the ages of its last and first act."""
         starts = np.flatnonzero(starts_run(history.link))
         return cls(
             history.link[starts],
@@ -105,8 +117,13 @@ class NextHop(NamedTuple):
 
 
 def next_hop_of(keys: Hashes, end: int, later_keys: Hashes, later: Activity) -> NextHop | None:
-    """Return None unless the later window holds the whole hop from `end`."""
-    if not later.start <= end <= later.end - later.hop * (1 + later.partial):
+    """Return who acted on an earlier window's users in the hop from its `end`.
+
+    `keys` are the hashed ids of the earlier window, and `later_keys` those of the later one. Return
+    None unless the later window holds that whole hop.
+    """
+    whole_until = later.end - later.hop if later.partial else later.end
+    if end < later.start or end + later.hop > whole_until:
         return None
     numbers, known = positions_in(keys, later_keys)
     numbers[~known] = STRANGER

@@ -27,6 +27,7 @@ class Network:
     """They are never seeds, but influence still passes through them."""
 
     def eligible(self) -> Bools:
+        """Mark the users who can be seeds: they have a link with weight, and are not barred."""
         sways = self.graph.sways_someone()
         return sways if self.barred is None else sways & ~self.barred
 
@@ -45,6 +46,7 @@ class Network:
 
 
 def network_for(scenario: Scenario, graph: Graph, opinions: Opinions, measure: Measure) -> Network:
+    """Multiply each link's weight by the scenario's factor, and drop those whose factor is 0."""
     if scenario is Scenario.ANY:
         return Network(graph, None, measure)
     speaker, listener = _factors(scenario, opinions, measure)
@@ -74,7 +76,7 @@ def _factors(
     speaker = own if paper else np.where(own - opposite >= CLEAR_STANCE - _ROUNDING, own, 0.0)
     # The paper counts a silent listener as both friendly and sceptical; `attention` as neither.
     if scenario is Scenario.POSITIVE_POSITIVE:
-        return speaker, 1.0 - negative if paper else positive
+        return speaker, (1.0 - negative) if paper else positive
     if scenario is Scenario.POSITIVE_NEGATIVE:
-        return speaker, 1.0 - positive if paper else negative
+        return speaker, (1.0 - positive) if paper else negative
     return speaker, None

@@ -22,6 +22,8 @@ Model = Mapping[str, NDArray[Any]]
 
 @dataclass(frozen=True, eq=False)
 class SelectorInput:
+    """The users, links and opinions of a window or static graph, and the scenarios to rank."""
+
     ids: Strings
     graph: Graph
     opinions: Opinions
@@ -33,15 +35,25 @@ class SelectorInput:
 
     @classmethod
     def of(cls, snapshot: Snapshot, scenarios: Sequence[Scenario]) -> Self:
-        seen = snapshot.ids, snapshot.graph, snapshot.opinions, snapshot.measure
-        return cls(*seen, scenarios, snapshot.activity, snapshot.barred)
+        """Take what selectors need from a snapshot. No array is copied."""
+        return cls(
+            ids=snapshot.ids,
+            graph=snapshot.graph,
+            opinions=snapshot.opinions,
+            measure=snapshot.measure,
+            scenarios=scenarios,
+            activity=snapshot.activity,
+            barred=snapshot.barred,
+        )
 
     def network(self, scenario: Scenario) -> Network:
-        return replace(
-            network_for(scenario, self.graph, self.opinions, self.measure), barred=self.barred
-        )
+        """Return the graph as a scenario weighs it. Each call builds it anew."""
+        network = network_for(scenario, self.graph, self.opinions, self.measure)
+        return replace(network, barred=self.barred)
 
 
 class Outcome(NamedTuple):
+    """A selector's ranking for each scenario, and the model to pass to its next call."""
+
     rankings: Mapping[Scenario, Ranking]
     model: Model

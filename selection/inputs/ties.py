@@ -21,12 +21,15 @@ class Ties(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph) -> Ties:
+        """Tie each two users who have a link either way. Users on no link are left out."""
         linked = graph.linked()
         links = pairs.renumbered(
             pairs.pair(graph.influencers(), graph.listeners), np.cumsum(linked) - 1
         )
-        tied, users = pairs.both_ways(links), np.flatnonzero(linked)
+        tied = pairs.both_ways(links)
+        users = np.flatnonzero(linked)
         return cls(pairs.row_offsets(tied, len(users)), pairs.seconds(tied).astype(np.int32), users)
 
     def degrees(self) -> Ints:
+        """Return each user's number of neighbours, which is at least 1."""
         return self.offsets[1:] - self.offsets[:-1]

@@ -12,10 +12,11 @@ _WIDEST = 4096  # Only so many of a user's later neighbours are searched.
 
 
 def largest_cliques(ties: Ties) -> Ints:
-    """Each size is that of a real clique. It is the largest unless the work ran out there.
+    """Return the size of the largest clique that each user of `ties` is in.
 
-    Every clique is sought from its member with the fewest ties, among that member's neighbours
-    with more. Those are few, even beside a hub.
+    Where the work runs out, a size may be too small, but it is always that of a real clique. Every
+    clique is sought from its member with the fewest ties, among that member's neighbours with more.
+    Those are few, even beside a hub.
     """
     order = np.argsort(ties.degrees(), kind="stable")
     ranks = np.argsort(order)

@@ -51,8 +51,10 @@ def _merge_failures(sample: Vectors, labels: Ints, centres: Vectors) -> Vectors:
         passed[one] = _stands_apart(members[one], centres[one], centres[other])
         if not passed[one]:
             members[other] = np.concatenate([members[other], members[one]])
-            centres[other], passed[other] = members[other].mean(axis=0), False
-            centres, passed = np.delete(centres, one, axis=0), np.delete(passed, one)
+            centres[other] = members[other].mean(axis=0)
+            passed[other] = False
+            centres = np.delete(centres, one, axis=0)
+            passed = np.delete(passed, one)
             del members[one]
     return centres
 

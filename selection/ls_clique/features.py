@@ -46,12 +46,13 @@ _AHEAD, _BACK = 0, 1
 
 @dataclass(frozen=True, eq=False)
 class Circles:
-    """What stage 2 found out about each user of a window."""
+    """Each user's community (0 if they are on no link) and interests, in one window."""
 
     community: Ints
     interests: Vectors
 
     def of_pairs(self, links: Ints) -> Vectors:
+        """Return two rows: the cosine of each pair's interests, and 1 if in one community."""
         u, v = pairs.firsts(links), pairs.seconds(links)
         cosines = np.einsum("ij,ij->i", self.interests[u], self.interests[v])
         return np.array([cosines, self.community[u] == self.community[v]], np.float32)
@@ -59,6 +60,8 @@ class Circles:
 
 @dataclass(frozen=True, eq=False)
 class Meetings(Table):
+    """One row for each pair u → v: the links between the two, and the neighbours they share."""
+
     rows: Int32s
     """The row of the link u → v and of v → u, or -1."""
     shared: Vectors
@@ -75,7 +78,8 @@ class Moment:
         self._acts = max(len(history.link), 1)
 
         # Each tie stands at both ends, with the row of its link in each direction, or -1.
-        back = np.argsort(turned := pairs.turned(tallies.link))
+        turned = pairs.turned(tallies.link)
+        back = np.argsort(turned)
         tied = pairs.both_ways(tallies.link)
         self.offsets = pairs.row_offsets(tied, history.users)
         self.others = pairs.seconds(tied).astype(np.int32)
@@ -86,7 +90,8 @@ class Moment:
         self._rarity = 1 / np.log(np.maximum(self._degrees, 2))
 
         audience = history.per_user(influencer, decayed(tallies.newest))
-        self._fan = audience[PLAIN], np.bincount(listener, minlength=history.users)
+        self._fan_out = audience[PLAIN]
+        self._fan_in = np.bincount(listener, minlength=history.users)
         first_seen = np.zeros(history.users)
         for end in (influencer, listener):
             np.maximum.at(first_seen, end, tallies.oldest)
@@ -104,10 +109,12 @@ class Moment:
         turned = self._degrees[pairs.seconds(links)] > self._degrees[pairs.firsts(links)]
         from_busier = np.where(turned, pairs.turned(links), links)
         order = np.argsort(from_busier)
-        ties = self.offsets, self.others, self._rows, self._rarity
         back_in_order = np.empty_like(order)
         back_in_order[order] = np.arange(len(order))
-        return Meetings(*_meet(*ties, turned[order], from_busier[order])).take(back_in_order)
+        rows, shared = _meet(
+            self.offsets, self.others, self._rows, self._rarity, turned[order], from_busier[order]
+        )
+        return Meetings(rows, shared).take(back_in_order)
 
     def describe(self, links: Ints, met: Meetings, circles: Vectors) -> list[Vectors | Floats]:
         """Return a row for each of `NAMES`."""
@@ -133,7 +140,7 @@ class Moment:
             ahead[5],
             np.arcsinh(importance * self._acts) / 2,
             _squash(paths),
-            2 * paths / np.maximum(self._fan[0][u] + self._fan[1][v], 1),
+            2 * paths / np.maximum(self._fan_out[u] + self._fan_in[v], 1),
             acts / np.maximum(self._given[PLAIN, v], 1),
             np.minimum(acts, acts_back) / np.maximum(np.maximum(acts, acts_back), 1),
             *circles,

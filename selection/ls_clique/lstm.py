@@ -28,13 +28,15 @@ class _Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Lstm:
+    """The shape of the network. Its weights are kept apart, as one flat vector."""
+
     features: int
     hidden: int
     slope: float | None
     """β of eq. 19, below zero. None is a plain tanh."""
 
     def start(self, rng: Generator) -> Vectors:
-        """Return all the weights as one vector."""
+        """Return random starting weights, all in one vector."""
         width = self.features + self.hidden + 1
         count = 4 * self.hidden * width + self.hidden + 1
         weights = rng.normal(0, width**-0.5, count).astype(np.float32)
@@ -43,6 +45,7 @@ class Lstm:
         return weights
 
     def logits(self, weights: Vectors, inputs: Vectors) -> Vectors:
+        """Return one logit for each pair: the higher, the likelier a link."""
         return self._forward(weights, inputs)[0]
 
     def gradient(
@@ -54,8 +57,10 @@ class Lstm:
         gradient = np.zeros_like(weights)
         by_gates, by_head = self._split(gradient)
         by_logit = (expit(logits + shift) - linked) / len(linked)
-        by_head[:-1], by_head[-1] = output @ by_logit, by_logit.sum()
-        by_output, by_cell = np.outer(head[:-1], by_logit), np.zeros_like(output)
+        by_head[:-1] = output @ by_logit
+        by_head[-1] = by_logit.sum()
+        by_output = np.outer(head[:-1], by_logit)
+        by_cell = np.zeros_like(output)
         for step in reversed(steps):
             forget, admit, emit, candidate = step.gates
             steepness = 1 - step.activated**2
@@ -76,6 +81,7 @@ class Lstm:
         return gradient
 
     def activate(self, cell: Vectors) -> Vectors:
+        """Apply eq. 19 to the cell: tanh above zero and `slope` below, or tanh throughout."""
         if self.slope is None:
             return np.tanh(cell)
         activated = np.tanh(np.maximum(cell, 0))
@@ -85,7 +91,8 @@ class Lstm:
     def _forward(self, weights: Vectors, inputs: Vectors) -> tuple[Vectors, Vectors, list[_Step]]:
         matrix, head = self._split(weights)
         output, cell = np.zeros((2, self.hidden, inputs.shape[2]), weights.dtype)
-        ones, steps = np.ones_like(output[:1]), []
+        ones = np.ones_like(output[:1])
+        steps = []
         for features in inputs:
             stacked = np.concatenate([features, output, ones])
             gates = (matrix @ stacked).reshape(4, self.hidden, inputs.shape[2])
@@ -95,7 +102,8 @@ class Lstm:
             gates[:3] *= 0.5
             gates[:3] += 0.5
             forget, admit, emit, candidate = gates
-            before, cell = cell, forget * cell + admit * candidate
+            before = cell
+            cell = forget * before + admit * candidate
             steps.append(_Step(stacked, gates, before, self.activate(cell)))
             output = emit * steps[-1].activated
         return head[:-1] @ output + head[-1], output, steps
@@ -117,9 +125,11 @@ class Training:
 
     @classmethod
     def of(cls, weights: Vectors) -> Training:
+        """Start training from these weights, with no step taken."""
         return cls(weights, np.zeros_like(weights), np.zeros_like(weights), np.array(0))
 
     def after(self, gradient: Vectors, rate: float) -> Training:
+        """Return the state after one step of Adam at this learning rate."""
         steps = int(self.steps) + 1
         mean = _MOMENTUM * self.mean + (1 - _MOMENTUM) * gradient
         square = _SQUARE_MOMENTUM * self.mean_square + (1 - _SQUARE_MOMENTUM) * gradient**2

@@ -76,16 +76,20 @@ class Outlook:
             yield inputs
 
     def linked_in(self, next_hop: NextHop) -> Bools:
+        """Mark the candidates whose listener did act on their influencer in the next hop."""
         return locate(np.sort(next_hop.links()), self.links)[1]
 
     def lesson(self, linked: Bools, rng: Generator) -> Lesson:
         """Keep the pairs that were linked and a sample of the rest, for each group apart."""
-        shift, rows = np.zeros(len(self.links), np.float32), []
-        for group in (self.group == each for each in GROUPS):
+        shift = np.zeros(len(self.links), np.float32)
+        rows = []
+        for each in GROUPS:
+            group = self.group == each
             yes, no = np.flatnonzero(group & linked), np.flatnonzero(group & ~linked)
             positives = min(len(yes), _MOST_POSITIVES)
             negatives = min(len(no), max(_NEGATIVES_PER_POSITIVE * positives, _FEWEST_NEGATIVES))
-            rows += [rng.choice(yes, positives, False), rng.choice(no, negatives, False)]
+            rows.append(rng.choice(yes, positives, replace=False))
+            rows.append(rng.choice(no, negatives, replace=False))
             shift[group] = _log_odds(positives, negatives)
         kept = np.sort(np.concatenate(rows))
         inputs = np.concatenate([part.transpose(2, 0, 1) for part in self.inputs(self.links[kept])])
@@ -102,12 +106,13 @@ class Lesson(Table):
     """The log odds of its group in that lesson. The network learns only how a pair differs."""
 
     def batch(self) -> tuple[Vectors, Vectors, Vectors]:
+        """Return the inputs, labels and shifts, laid out as `Lstm.gradient` takes them."""
         return self.inputs.transpose(1, 2, 0), self.linked, self.shift
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Sums over recent hops, the older ones fading."""
+    """How the predictions have fared: sums over recent hops, the older ones fading."""
 
     caught: Floats
     """How far above the middle the pairs that were then linked had been ranked."""
@@ -121,6 +126,8 @@ class Record:
 
 
 class Predictor(NamedTuple):
+    """All that LS-Clique has learned about which pairs get linked. It is never changed."""
+
     training: Training
     record: Record
     examples: Lesson
@@ -128,13 +135,17 @@ class Predictor(NamedTuple):
 
     @classmethod
     def untaught(cls, options: LsCliqueOptions, rng: Generator) -> Predictor:
+        """Return a predictor with random weights, an empty record and no examples."""
         none = np.empty(0, np.float32)
         examples = Lesson(none.reshape(0, options.snapshots, len(NAMES)), none, none)
-        return cls(
-            Training.of(_network(options).start(rng)),
-            Record(*map(np.zeros, (1, len(GROUPS), len(GROUPS), 1, 1))),
-            examples,
+        record = Record(
+            caught=np.zeros(1),
+            linked=np.zeros(len(GROUPS)),
+            unlinked=np.zeros(len(GROUPS)),
+            unforeseen=np.zeros(1),
+            newcomers=np.zeros(1),
         )
+        return cls(Training.of(_network(options).start(rng)), record, examples)
 
     @property
     def has_learned(self) -> bool:
@@ -145,17 +156,21 @@ class Predictor(NamedTuple):
     def taught(
         self, outlook: Outlook, next_hop: NextHop, options: LsCliqueOptions, rng: Generator
     ) -> Predictor:
-        linked, newcomers = outlook.linked_in(next_hop), outlook.newcomers()
+        """Return the predictor after it is scored, then trained, on what followed a window."""
+        linked = outlook.linked_in(next_hop)
+        newcomers = outlook.newcomers()
         lesson = outlook.lesson(linked, rng) if linked.any() else None
+        caught = self._caught(lesson, options) if lesson and self.training.steps else 0
         news = Record(
-            np.array([self._caught(lesson, options) if lesson and self.training.steps else 0]),
-            sums_by(outlook.group, linked, len(GROUPS)),
-            sums_by(outlook.group, ~linked, len(GROUPS)),
-            np.array([np.count_nonzero(newcomers[next_hop.influencer]) - linked.sum()]),
-            np.array([newcomers.sum()]),
+            caught=np.array([caught]),
+            linked=sums_by(outlook.group, linked, len(GROUPS)),
+            unlinked=sums_by(outlook.group, ~linked, len(GROUPS)),
+            unforeseen=np.array([np.count_nonzero(newcomers[next_hop.influencer]) - linked.sum()]),
+            newcomers=np.array([newcomers.sum()]),
         )
         sums = zip(astuple(self.record), astuple(news), strict=True)
-        informed = self._replace(record=Record(*(_MEMORY * old + new for old, new in sums)))
+        faded = [_MEMORY * old + new for old, new in sums]
+        informed = self._replace(record=Record(*faded))
         # A hop without a link would only push the links out of the examples.
         return informed._trained(lesson, options, rng) if lesson else informed
 
@@ -164,7 +179,8 @@ class Predictor(NamedTuple):
         return float(((rankdata(logits) - 0.5) / len(lesson) - 0.5) @ lesson.linked)
 
     def _trained(self, lesson: Lesson, options: LsCliqueOptions, rng: Generator) -> Predictor:
-        network, training = _network(options), self.training
+        network = _network(options)
+        training = self.training
         revised = rng.permutation(len(self.examples))[: max(len(lesson), _FEWEST_REVISED)]
         course = Lesson.concat([lesson, self.examples.take(revised)])
         for rows in np.array_split(rng.permutation(len(course)), 1 + len(course) // _BATCH):
@@ -175,7 +191,9 @@ class Predictor(NamedTuple):
         return self._replace(training=training, examples=examples)
 
     def chances(self, outlook: Outlook, options: LsCliqueOptions) -> Floats:
-        network, weights = _network(options), self.training.weights
+        """Return the probability that each of `outlook.links` is acted on in the next hop."""
+        network = _network(options)
+        weights = self.training.weights
         logits = np.concatenate(
             [network.logits(weights, part) for part in outlook.inputs(outlook.links)]
         )
@@ -183,6 +201,7 @@ class Predictor(NamedTuple):
         return chances
 
     def usual_log_odds(self, outlook: Outlook) -> Floats:
+        """Return for each candidate the log odds that its group has had of being linked."""
         return _log_odds(self.record.linked, self.record.unlinked).take(outlook.group)
 
     def unforeseen(self, outlook: Outlook) -> Floats:
@@ -192,7 +211,8 @@ class Predictor(NamedTuple):
 
 
 def _network(options: LsCliqueOptions) -> Lstm:
-    return Lstm(len(NAMES), options.hidden, None if options.activation == "tanh" else options.slope)
+    slope = None if options.activation == "tanh" else options.slope
+    return Lstm(len(NAMES), options.hidden, slope)
 
 
 def _log_odds(yes: Floats | int, no: Floats | int) -> Floats:
@@ -205,7 +225,8 @@ def _candidates(moment: Moment, tallies: Tallies, rng: Generator) -> tuple[Ints,
 
     The sample starts from recent listeners. Only those with an audience stand as influencers.
     """
-    links, degrees = tallies.link, np.diff(moment.offsets)
+    links = tallies.link
+    degrees = np.diff(moment.offsets)
     draws = min(_TWO_HOP_DRAWS_PER_LINK * len(links), _MOST_TWO_HOP_DRAWS)
     recency = 1 / (1 + tallies.newest)
     listeners = np.repeat(pairs.seconds(links), rng.multinomial(draws, recency / recency.sum()))

@@ -37,33 +37,47 @@ class _Closing:
 
 
 def ls_clique(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
+    """Choose seeds that cover the predicted graph, favouring users in large cliques.
+
+    The observed graph stands in until the predictor has beaten chance, and for a static graph.
+    """
     with threadpool_limits(1):  # More threads would add up in any order.
         return _ls_clique(given, options, model)
 
 
 def _ls_clique(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
-    settings, activity, keys = options.ls_clique, given.activity, given.ids.hashes()
-    graph, strangers = given.graph, np.zeros(given.graph.users)
+    settings = options.ls_clique
+    activity = given.activity
+    keys = given.ids.hashes()
+    graph = given.graph
+    strangers = np.zeros(given.graph.users)
     circles = circles_of(given, keys, settings, np.random.default_rng(options.random_seed))
     if activity:
         rng = np.random.default_rng([options.random_seed, activity.end])
         predictor = _learn(model, keys, activity, settings, rng)
         model = models.pack(**predictor._asdict())
         if graph.links:
-            history, closing = History.of(keys, activity), _Closing(np.array(activity.end))
+            history = History.of(keys, activity)
+            closing = _Closing(np.array(activity.end))
             model = {**model, **models.pack(history=history, circles=circles, closing=closing)}
             if predictor.has_learned:
                 outlook = Outlook(history, circles, settings.snapshots, rng)
                 graph = predicted_graph(outlook, predictor.chances(outlook, settings))
                 strangers = predictor.unforeseen(outlook)
 
-    boost, rankings = 1 + clique_scores(graph), {}
+    boost = 1 + clique_scores(graph)
+    rankings = {}
     for each in given.scenarios:
-        observed, ahead = given.network(each), replace(given, graph=graph).network(each)
+        observed = given.network(each)
+        ahead = replace(given, graph=graph).network(each)
         relevance = observed.mean_relevance(given.graph)
         # On a static graph the aim is spread, in which seeds count. An audience leaves them out.
         seeds = cover(
-            ahead.graph, strangers * relevance, boost * (relevance > 0), options.k, not activity
+            ahead.graph,
+            elsewhere=strangers * relevance,
+            boost=boost * (relevance > 0),
+            k=options.k,
+            count_self=not activity,
         )
         ranking = rank_in_order(observed, seeds)
         rankings[each] = ranking._replace(communities=circles.community[seeds].tolist())
@@ -77,28 +91,32 @@ def _learn(
     predictor = predictor_in(model) or Predictor.untaught(settings, rng)
     history = models.part(model, "history", History)
     circles = models.part(model, "circles", Circles)
-    next_hop = history and next_hop_of(history.key, int(model["closing.end"]), keys, activity)
-    if not (history and circles and next_hop):
+    if history is None or circles is None:
+        return predictor
+    next_hop = next_hop_of(history.key, int(model["closing.end"]), keys, activity)
+    if next_hop is None:
         return predictor
     outlook = Outlook(history, circles, settings.snapshots, rng)
     return predictor.taught(outlook, next_hop, settings, rng)
 
 
 def predictor_in(model: Model) -> Predictor | None:
+    """Return the predictor that a model holds, or None if it has none yet."""
     training = models.part(model, "training", Training)
-    record, examples = models.part(model, "record", Record), models.part(model, "examples", Lesson)
-    return (
-        Predictor(training, record, examples)
-        if training and record and examples is not None
-        else None
-    )
+    record = models.part(model, "record", Record)
+    examples = models.part(model, "examples", Lesson)
+    if training is None or record is None or examples is None:
+        return None
+    return Predictor(training, record, examples)
 
 
 def circles_of(
     given: SelectorInput, keys: Hashes, settings: LsCliqueOptions, rng: Generator
 ) -> Circles:
+    """Find each user's interests, and cluster the users on links into communities."""
     remarks = given.activity.remarks if given.activity else Remarks.empty()
-    ties, interests = Ties.of(given.graph), interests_of(given.graph, keys, remarks)
+    ties = Ties.of(given.graph)
+    interests = interests_of(given.graph, keys, remarks)
     community = np.zeros(len(keys), np.int64)
     if len(ties.users):
         profiles = profiles_of(ties, keys, interests)
@@ -107,6 +125,7 @@ def circles_of(
 
 
 def predicted_graph(outlook: Outlook, chances: Floats) -> Graph:
+    """Return the candidate pairs as a graph weighted by their chances, without unlikely ones."""
     likely = chances >= _UNLIKELY * chances[outlook.group == PRESENT].mean()
     links = outlook.links[likely]
     return Graph.of_links(links, outlook.users, chances[likely])
@@ -114,7 +133,9 @@ def predicted_graph(outlook: Outlook, chances: Floats) -> Graph:
 
 def clique_scores(graph: Graph) -> Floats:
     """Scale each user's largest clique from 0 to 1 (eq. 23)."""
-    ties, scores = Ties.of(graph), np.zeros(graph.users)
-    if len(sizes := largest_cliques(ties)):
+    ties = Ties.of(graph)
+    scores = np.zeros(graph.users)
+    sizes = largest_cliques(ties)
+    if len(sizes):
         scores[ties.users] = (sizes - sizes.min()) / max(np.ptp(sizes), 1)
     return scores

@@ -41,7 +41,10 @@ def embed(
     options: RbneimOptions,
     rng: Generator,
 ) -> Embedding:
-    """Train on the walks whose role or first step is new since the earlier window."""
+    """Return a vector for each user of `ties`, going on from the `earlier` window's.
+
+    Only the walks whose role or first step is new since that window are trained on.
+    """
     steps = walks.first_steps(ties, keys, options.walks)
     outsets = keys[steps] + roles[:, np.newaxis].astype(np.uint64)
     shape = len(keys), options.dimensions
@@ -93,9 +96,11 @@ def _skip_gram(embedding: Embedding, degrees: Ints, options: RbneimOptions, seed
         workers=1,  # More threads would not repeat exactly.
         seed=seed,
     )
-    model.wv.index_to_key = words = list(range(len(embedding)))
+    words = list(range(len(embedding)))
+    model.wv.index_to_key = words
     model.wv.key_to_index = dict(zip(words, words, strict=True))
-    model.wv.vectors, model.syn1neg = embedding.vector, embedding.context
+    model.wv.vectors = embedding.vector
+    model.syn1neg = embedding.context
     # Walks along ties visit users by degree, and walks within roles visit all alike.
     noise = np.cumsum((degrees / degrees.mean() + 1) ** _NOISE_EXPONENT)
     model.cum_table = (noise / noise[-1] * (2**31 - 1)).astype(np.uint32)

@@ -17,11 +17,14 @@ _DECIMALS = 12  # Scores that differ by rounding alone are tied, and go by id.
 
 
 class Roles(NamedTuple):
+    """The role of each user on a link, as an index into `names`."""
+
     of_user: Ints
     names: Sequence[str]
 
 
 def divide(structure: Structure, options: RbneimOptions, random_seed: int) -> Roles:
+    """Give each user a role: leader, bridge or ordinary (`fine`), or a cluster (`coarse`)."""
     scores = structure.leader_scores(options.degree_share, options.local_share)
     if options.roles == "fine":
         return _fine(scores, structure.constraint, options)
@@ -30,13 +33,14 @@ def divide(structure: Structure, options: RbneimOptions, random_seed: int) -> Ro
 
 def _fine(scores: Floats, constraint: Floats, options: RbneimOptions) -> Roles:
     """Algorithm 3: the highest scores lead, and the least constrained of the rest bridge."""
-    leaders, bridges = (
-        math.ceil(round(share * len(scores), 6)) for share in (options.leaders, options.bridges)
-    )
+    leaders = math.ceil(round(options.leaders * len(scores), 6))
+    bridges = math.ceil(round(options.bridges * len(scores), 6))
     roles = np.full(len(scores), ORDINARY)
-    roles[np.argsort(-scores.round(_DECIMALS), kind="stable")[:leaders]] = LEADER
+    by_score = np.argsort(-scores.round(_DECIMALS), kind="stable")
+    roles[by_score[:leaders]] = LEADER
     rest = np.flatnonzero(roles == ORDINARY)
-    roles[rest[np.argsort(constraint[rest].round(_DECIMALS), kind="stable")[:bridges]]] = BRIDGE
+    by_constraint = np.argsort(constraint[rest].round(_DECIMALS), kind="stable")
+    roles[rest[by_constraint[:bridges]]] = BRIDGE
     return Roles(roles, ("leader", "bridge", "ordinary"))
 
 

@@ -20,6 +20,10 @@ from swaywatch.state.methods import Measure
 
 
 def rbneim(given: SelectorInput, options: SelectionOptions, model: Model) -> Outcome:
+    """Choose seeds by how alike users are in the embedding, and label each with their role.
+
+    The model is the embedding, so the next window trains only on what has changed.
+    """
     graph, settings = given.graph, options.rbneim
     if not graph.links:
         return Outcome(dict.fromkeys(given.scenarios, NOBODY), {})
@@ -29,7 +33,8 @@ def rbneim(given: SelectorInput, options: SelectionOptions, model: Model) -> Out
             f"RbneIM's percolation rule takes {similarity.MAX_PERCOLATION_USERS:,} users at most, "
             f"and this graph has {len(ties.users):,}: use rule=coverage."
         )
-    keys, rng = given.ids.hashes()[ties.users], np.random.default_rng(options.random_seed)
+    keys = given.ids.hashes()[ties.users]
+    rng = np.random.default_rng(options.random_seed)
     roles = divide(structure_of(ties, keys), settings, options.random_seed)
     earlier = Embedding(**model) if model else None
     embedding = embed(ties, keys, roles.of_user, earlier, settings, rng)

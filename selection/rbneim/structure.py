@@ -15,6 +15,8 @@ _MOST_PATHS = 1e300  # A large grid has more shortest paths than a float can cou
 
 
 class Structure(NamedTuple):
+    """Four measures of each user's place in the network, in the order of `Ties.users`."""
+
     degree: Ints
     jaccard: Floats
     """The mean over a user's neighbours of the share of neighbours that the two have in common."""
@@ -31,8 +33,12 @@ class Structure(NamedTuple):
 
 
 def structure_of(ties: Ties, keys: Hashes) -> Structure:
-    """Sampled searches start from the lowest keys, which change little from window to window."""
-    degree, users = ties.degrees(), len(keys)
+    """Measure each user of `ties`. On a large graph, betweenness is estimated from a sample.
+
+    Sampled searches start from the lowest keys, which change little from window to window.
+    """
+    degree = ties.degrees()
+    users = len(keys)
     jaccard, constraint = _sum_over_ties(ties.offsets, ties.others, 1 / degree)
     sources = np.argsort(keys)[: max(_SEARCH_BUDGET // len(ties.others), _FEWEST_SOURCES)]
     passing = _passing_paths(ties.offsets, ties.others, sources) * users / len(sources)

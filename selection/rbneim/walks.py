@@ -17,6 +17,7 @@ def first_steps(ties: Ties, keys: Hashes, walks: int) -> Int32s:
 
 
 def along_ties(ties: Ties, starts: Ints, seconds: Int32s, length: int, rng: Generator) -> Ints:
+    """Return a row of `length` users per walk: its start, its second, then random neighbours."""
     walks = np.empty((len(starts), length), np.int64)
     walks[:, 0], walks[:, 1] = starts, seconds
     degrees = ties.degrees()
@@ -28,11 +29,11 @@ def along_ties(ties: Ties, starts: Ints, seconds: Int32s, length: int, rng: Gene
 
 def within_roles(roles: Ints, starts: Ints, length: int, rng: Generator) -> Ints:
     """Jump from each start to random users of the same role."""
-    sizes, by_role = np.bincount(roles), np.argsort(roles, kind="stable")
+    sizes = np.bincount(roles)
+    by_role = np.argsort(roles, kind="stable")
     role = roles[starts, np.newaxis]
-    walks: Ints = by_role[
-        offsets_of(sizes)[role] + rng.integers(sizes[role], size=(len(role), length))
-    ]
+    places = offsets_of(sizes)[role] + rng.integers(sizes[role], size=(len(role), length))
+    walks: Ints = by_role[places]
     walks[:, 0] = starts
     return walks
 

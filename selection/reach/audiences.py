@@ -15,8 +15,9 @@ def cover(graph: Graph, elsewhere: Floats, boost: Floats, k: int, count_self: bo
     A link covers its listener with its weight as the chance. A boost of 0 rules a user out.
     With `count_self`, a seed also covers, and counts, themselves.
     """
-    links = graph.offsets, graph.listeners, graph.weights
-    return _cover(*links, elsewhere, boost, min(k, graph.users), float(count_self))
+    k = min(k, graph.users)
+    own = float(count_self)
+    return _cover(graph.offsets, graph.listeners, graph.weights, elsewhere, boost, k, own)
 
 
 @kernel

@@ -29,6 +29,8 @@ _CERTAIN = 40.0  # The hazard of a link of weight 1, which then fails once in e*
 
 
 class Simulation(NamedTuple):
+    """The mean size of a number of random cascades from one seed set."""
+
     model: Cascade
     runs: int
     mean: float
@@ -57,6 +59,7 @@ class _Paths(NamedTuple):
 
 
 def simulate(graph: Graph, seeds: Ints, model: Cascade, runs: int, rng: Generator) -> Simulation:
+    """Run cascades from the seeds, `runs` times. Raise `IndexError` for an unknown seed."""
     seeds = np.unique(seeds)
     if len(seeds) and not 0 <= seeds[0] <= seeds[-1] < graph.users:
         raise IndexError(f"a seed is outside a graph of {graph.users} users")
@@ -80,17 +83,21 @@ class ReverseSampler:
     def __init__(self, graph: Graph, model: Cascade, rng: Generator) -> None:
         weights = graph.weights if model is Cascade.INDEPENDENT else _within_one(graph)
         offsets = offsets_of(np.bincount(graph.listeners, minlength=graph.users))
-        turned = _turn(graph.offsets, graph.listeners, weights, offsets[:-1].copy())
-        self._paths = paths = _paths(offsets, *turned, model)
-        self._graph, self._rng = graph, rng
+        influencers, turned = _turn(graph.offsets, graph.listeners, weights, offsets[:-1].copy())
+        paths = _paths(offsets, influencers, turned, model)
+        self._paths = paths
+        self._graph = graph
+        self._rng = rng
         lengths = np.where(np.diff(offsets) > 0, paths.marks[offsets[1:] - 1], 0)
         # The chance that some link into each user fires.
-        self._heeds = heeds = np.minimum(lengths, 1) if paths.one_link else -np.expm1(-lengths)
+        heeds = np.minimum(lengths, 1) if paths.one_link else -np.expm1(-lengths)
+        self._heeds = heeds
         self._running_total = np.cumsum(heeds)
         self.alone: Floats = 1 - heeds
         self.weight = float(heeds.sum())
 
     def draw(self, count: int) -> list[Samples]:
+        """Return `count` fresh sets in all, in the parts in which they were drawn."""
         parts = self._from_roots(count, partial(_draw, self._paths, self._heeds))
         return [Samples(*part) for part in parts]
 

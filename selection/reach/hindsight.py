@@ -14,10 +14,12 @@ class LastHop:
     """The last hop of a window, which is the next hop of the window before."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._ids, activity = snapshot.ids, snapshot.activity
+        self._ids = snapshot.ids
+        activity = snapshot.activity
         self._links = activity.links_in_hop(activity.end - activity.hop)
 
     def reached(self, seed_sets: list[Strings]) -> list[int]:
+        """Count, for each set of ids, the distinct people who acted on any of them in the hop."""
         numbers = number_of(self._ids, Strings.concat(seed_sets))
         starts = offsets_of(np.array([len(each) for each in seed_sets]))
         return [self._reached(seeds) for seeds in np.split(numbers, starts[1:-1])]
@@ -25,7 +27,8 @@ class LastHop:
     def best(self, candidates: Strings, k: int) -> int:
         """Return the people that k of the candidates reach if chosen greedily with hindsight."""
         users, links = len(self._ids), self._links
-        numbers, allowed = number_of(self._ids, candidates), np.zeros(users)
+        numbers = number_of(self._ids, candidates)
+        allowed = np.zeros(users)
         allowed[numbers[numbers != GONE]] = 1
         graph = Graph.of_links(links, users, np.ones(len(links)))
         return self._reached(cover(graph, np.zeros(users), allowed, k))
@@ -33,4 +36,5 @@ class LastHop:
     def _reached(self, seeds: Ints) -> int:
         is_seed = np.zeros(len(self._ids), np.bool_)
         is_seed[seeds[seeds != GONE]] = True
-        return len(np.unique(pairs.seconds(self._links[is_seed[pairs.firsts(self._links)]])))
+        from_seeds = self._links[is_seed[pairs.firsts(self._links)]]
+        return len(np.unique(pairs.seconds(from_seeds)))

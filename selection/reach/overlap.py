@@ -12,7 +12,9 @@ def rank_biased_overlap(one: Sequence[str], other: Sequence[str]) -> float:
     """
     depths = max(len(one), len(other))
     seen: set[str] = set()
-    shared, agreement, possible = 0, 0.0, 0.0
+    shared = 0
+    agreement = 0.0
+    possible = 0.0
     for depth in range(depths):
         for ranking in (one, other):
             if depth < len(ranking):

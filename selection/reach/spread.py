@@ -25,6 +25,8 @@ TIE = 1e-9
 
 
 class Ranking(NamedTuple):
+    """Seeds by their numbers, best first, with whatever else the selector knows of them."""
+
     users: Ints
     gains: Floats
     """What each user adds to the spread of those before them."""
@@ -79,6 +81,7 @@ def highest(network: Network, scores: Floats, k: int) -> Ints:
 
 
 def rank_by_score(network: Network, scores: Floats, k: int) -> Ranking:
+    """Rank the k `highest` users. Their gains are in the two-hop spread, not the scores."""
     return rank_in_order(network, highest(network, scores, k))
 
 
@@ -89,7 +92,8 @@ def celf(network: Network, k: int) -> Ranking:
     fresh one. It stays linear when a hub puts all its listeners two hops from each other.
     """
     size = network.graph.users
-    users, gains = np.empty(min(k, size), np.int64), np.empty(min(k, size))
+    users = np.empty(min(k, size), np.int64)
+    gains = np.empty(min(k, size))
     count = 0
     if network.graph.links:
         tree = np.full(2 << (size - 1).bit_length(), -np.inf)
@@ -99,7 +103,8 @@ def celf(network: Network, k: int) -> Ranking:
 
 
 def _cover(network: Network) -> _Cover:
-    graph, attention = network.graph, network.measure is Measure.ATTENTION
+    graph = network.graph
+    attention = network.measure is Measure.ATTENTION
     return _Cover(
         graph.offsets,
         graph.listeners,
