@@ -36,7 +36,7 @@ class Graph:
 
     @classmethod
     def of_links(cls, links: Ints, users: int, weights: Floats) -> Graph:
-        """The links are pairs, sorted and distinct."""
+        """Build a graph from links that are packed as `pairs`, sorted and distinct."""
         return cls(pairs.row_offsets(links, users), pairs.seconds(links), weights)
 
     def __reduce__(self) -> tuple[type[Graph], tuple[Ints, Ints, Floats]]:
@@ -44,16 +44,20 @@ class Graph:
 
     @property
     def users(self) -> int:
+        """The number of users, including those on no link."""
         return len(self.offsets) - 1
 
     @property
     def links(self) -> int:
+        """The number of directed links, including those of weight 0."""
         return len(self.listeners)
 
     def audiences(self) -> Ints:
+        """Return each user's number of listeners, which is their out-degree."""
         return self.offsets[1:] - self.offsets[:-1]
 
     def listeners_of(self, user: int) -> Ints:
+        """Return one user's listeners in ascending order, as a read-only view."""
         return self.listeners[self.offsets[user] : self.offsets[user + 1]]
 
     def influencers(self) -> Ints:
@@ -61,12 +65,13 @@ class Graph:
         return np.repeat(np.arange(self.users), self.audiences())
 
     def sways_someone(self) -> Bools:
-        """Mark the users who can be seeds."""
+        """Mark the users with a link of weight above 0. Only they can be seeds."""
         sways = self.audiences() > 0
         sways[sways] = np.maximum.reduceat(self.weights, self.offsets[:-1][sways]) > 0
         return sways
 
     def linked(self) -> Bools:
+        """Mark the users who are at either end of some link."""
         linked = self.audiences() > 0
         linked[self.listeners] = True
         return linked
@@ -76,11 +81,14 @@ class Graph:
         return sums_by(self.listeners, values, self.users)
 
     def reweighted(self, weights: Floats) -> Graph:
+        """Return a graph that shares these links, with another weight for each."""
         return Graph(self.offsets, self.listeners, weights)
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """One campaign's window `[start, end)`, in microseconds. A user's number indexes `ids`."""
+
     campaign: str
     start: int
     end: int
@@ -102,11 +110,14 @@ class Snapshot:
     watched: Bools | None
 
     def number_of(self, user: str) -> int | None:
-        ids, wanted = self.ids, user.encode(errors="surrogateescape")
+        """Return the number of the user with exactly this id, or None if there is none."""
+        ids = self.ids
+        wanted = user.encode(errors="surrogateescape")
         number = bisect_left(range(len(ids)), wanted, key=ids.cell)
         return number if number < len(ids) and ids.cell(number) == wanted else None
 
     def names_of(self, users: Ints) -> list[str | None]:
+        """Return the name of each of these users, or None where no name is known."""
         names: list[str | None] = [None] * len(users)
         if found := self.names.find(self.ids.take(users).hashes()):
             positions, rows = found

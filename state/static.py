@@ -15,12 +15,14 @@ from swaywatch.state.window.users import renumber
 
 @dataclass(frozen=True, eq=False)
 class StaticGraph:
+    """A weighted graph that has no times or opinions, with its users' ids sorted as text."""
+
     ids: Strings
     graph: Graph
 
     @classmethod
     def of(cls, links: Links, undirected: bool = False) -> "StaticGraph":
-        """Count a repeated link once, and drop links to oneself.
+        """Number the users and weigh the links. Repeats count once, and self-links not at all.
 
         A link without a weight gets 1 / the in-degree of its listener.
         """
@@ -47,7 +49,9 @@ def _distinct(ids: Strings, linked: Ints, weights: Floats) -> tuple[Ints, Floats
     order = np.argsort(linked)
     linked, weights = linked[order], weights[order]
     first = starts_run(linked)
-    for row in np.flatnonzero(starts_run(weights) & ~first)[:1]:
+    conflicts = np.flatnonzero(starts_run(weights) & ~first)
+    if len(conflicts):
+        row = conflicts[0]
         link = linked[row : row + 1]
         one, other = ids.take(np.append(pairs.firsts(link), pairs.seconds(link))).decode()
         low, high = sorted(weights[row - 1 : row + 1])

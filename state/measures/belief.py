@@ -25,7 +25,8 @@ _SERIES_REACH = 0.4
 
 def dempster(yes: Mass, no: Mass, other_yes: Mass, other_no: Mass) -> tuple[Mass, Mass]:
     """Combine two mass functions, or two columns of them (eq. 5). Undefined in total conflict."""
-    unknown, other_unknown = 1.0 - yes - no, 1.0 - other_yes - other_no
+    unknown = 1.0 - yes - no
+    other_unknown = 1.0 - other_yes - other_no
     both_yes = yes * (other_yes + other_unknown) + unknown * other_yes
     both_no = no * (other_no + other_unknown) + unknown * other_no
     agreement = both_yes + both_no + unknown * other_unknown
@@ -46,11 +47,12 @@ def fuse(yes: Floats, no: Floats) -> Floats:
 
     The tables have a row per indicator, so that the kernels work on several links at once.
     """
-    trusts, fused = reliabilities(yes, no), np.zeros((2, yes.shape[1]))
-    for indicator in zip(yes, no, trusts, strict=True):
-        _combine(*indicator, *fused)
+    trusts = reliabilities(yes, no)
+    all_yes, all_no = np.zeros((2, yes.shape[1]))
+    for own_yes, own_no, trust in zip(yes, no, trusts, strict=True):
+        _combine(own_yes, own_no, trust, all_yes, all_no)
     # Total conflict gives NaN, which fails this comparison too.
-    return np.where(fused[0] >= NEGLIGIBLE, fused[0].clip(max=1.0), 0.0)
+    return np.where(all_yes >= NEGLIGIBLE, all_yes.clip(max=1.0), 0.0)
 
 
 def reliabilities(yes: Floats, no: Floats) -> Floats:

@@ -28,7 +28,7 @@ _LINKS_PER_THREAD = 8 * _LINKS_PER_SLICE
 
 @dataclass(frozen=True)
 class LinkIndicators:
-    """What the window holds on its links."""
+    """The raw signs of influence on a window's links: acts, common neighbours and follows."""
 
     users: int
     listener: Ints
@@ -47,6 +47,7 @@ class LinkIndicators:
 
     @classmethod
     def of(cls, activity: Activity, users: int, common: Int32s, standing: Ints | None) -> Self:
+        """Group a window's acts by link. `common` and `standing` follow the sorted links."""
         actions, hop = activity.actions, activity.hop
         first_act = np.flatnonzero(np.append(starts_run(actions.link), True))
         return cls(
@@ -62,20 +63,25 @@ class LinkIndicators:
 
 
 class Masses(NamedTuple):
+    """Each indicator's belief that a link is influence, m(I), or passivity, m(P)."""
+
     names: list[str]
     of_links: Callable[[slice], tuple[Floats, Floats]]
     """Gives m(I) and m(P) for a slice of the links: a row per indicator, a column per link."""
 
 
 def masses_of(indicators: LinkIndicators, measure: Measure) -> Masses:
+    """Turn the indicators into masses, by the measure's rule. They are computed on demand."""
     return _attention(indicators) if measure is Measure.ATTENTION else _paper(indicators)
 
 
 def influence(indicators: LinkIndicators, measure: Measure) -> Floats:
-    """Return m(I) of each link."""
-    if not (links := len(indicators.listener)):
+    """Return each link's weight, from 0 to 1: the mass m(I) of its indicators, fused."""
+    links = len(indicators.listener)
+    if not links:
         return np.empty(0)
-    masses, weights = masses_of(indicators, measure).of_links, np.empty(links)
+    masses = masses_of(indicators, measure).of_links
+    weights = np.empty(links)
 
     def weigh(first: int) -> None:
         for start in range(first, min(first + _LINKS_PER_THREAD, links), _LINKS_PER_SLICE):
@@ -87,11 +93,12 @@ def influence(indicators: LinkIndicators, measure: Measure) -> Floats:
 
 
 def worth_by_age(panes: int) -> Floats:
+    """Return what an act counts for at each age in hops: 1 at age 0, then ever less."""
     return np.exp2(-HALF_LIVES_PER_WINDOW * np.arange(panes) / panes)
 
 
 class _Acts(NamedTuple):
-    """The evidence as the kernels take it, with the tables by kind and by age."""
+    """The acts as the kernels take them, with the tables by kind and by age."""
 
     first: Ints
     kind: Bytes
@@ -102,12 +109,15 @@ class _Acts(NamedTuple):
 
 def _attention(indicators: LinkIndicators) -> Masses:
     """Ask what share of the listener's recent attention went to the influencer."""
-    row_of_kind, names = _indicators(indicators)
-    standing, listener, common = indicators.standing, indicators.listener, indicators.common
+    row_of_kind, names = _rows_and_names(indicators)
+    standing = indicators.standing
+    listener = indicators.listener
+    common = indicators.common
     worth = worth_by_age(indicators.panes)
     acts = _Acts(indicators.first_act, indicators.kind, indicators.age, row_of_kind, worth)
+    summed = len(names) if standing is None else len(names) - 1  # Standing follows need no total.
     # A listener's totals lie together, since links reach them in no order.
-    totals = np.zeros((indicators.users, len(names) - (standing is not None)))
+    totals = np.zeros((indicators.users, summed))
     _add_attention(acts, listener, common, totals)
 
     def masses(links: slice) -> tuple[Floats, Floats]:
@@ -161,12 +171,15 @@ def _share_attention(
 
 def _paper(indicators: LinkIndicators) -> Masses:
     """Scale each plain count between its extremes over all links (eq. 7 and 8)."""
-    row_of_kind, names = _indicators(indicators)
-    kinds, links = row_of_kind[-1] + 1, len(indicators.listener)
+    row_of_kind, names = _rows_and_names(indicators)
+    kinds = row_of_kind[-1] + 1
+    links = len(indicators.listener)
     link = np.repeat(np.arange(links), np.diff(indicators.first_act))
     counts = sums_by(row_of_kind[indicators.kind] * links + link, None, kinds * links)
-    follows = [] if indicators.standing is None else [np.sign(indicators.standing)]
-    named = zip(names, (*counts.reshape(kinds, links), indicators.common, *follows), strict=True)
+    rows = [*counts.reshape(kinds, links), indicators.common]
+    if indicators.standing is not None:
+        rows.append(np.sign(indicators.standing))
+    named = zip(names, rows, strict=True)
     by_name = {name: values for name, values in named if values.min() < values.max()}
     varying = list(by_name.values())
     lows = np.array([values.min() for values in varying])
@@ -181,9 +194,11 @@ def _paper(indicators: LinkIndicators) -> Masses:
     return Masses(list(by_name), masses)
 
 
-def _indicators(indicators: LinkIndicators) -> tuple[Ints, list[str]]:
+def _rows_and_names(indicators: LinkIndicators) -> tuple[Ints, list[str]]:
     """Give a row to each kind that occurs. Return the row by kind, and all indicators' names."""
     occurs = np.array([(indicators.kind == kind).any() for kind in range(ACTION_KINDS)])
     names = [Kind(kind).name.lower() for kind in np.flatnonzero(occurs).tolist()]
-    names += ["common neighbours", *["standing follow"] * (indicators.standing is not None)]
+    names.append("common neighbours")
+    if indicators.standing is not None:
+        names.append("standing follow")
     return np.cumsum(occurs) - 1, names

@@ -12,11 +12,12 @@ from swaywatch.state.methods import Measure, OpinionModel
 from swaywatch.state.window.pane import Statements
 
 _SHARE_BITS = 20
+_SHARE_MASK = 2**_SHARE_BITS - 1
 
 
 @dataclass(frozen=True, eq=False)
 class Opinions(Table):
-    """One row per user. The mass that is left over is unknown."""
+    """Each user's masses on a positive and a negative opinion. What is left over is unknown."""
 
     positive: Floats
     negative: Floats
@@ -24,6 +25,7 @@ class Opinions(Table):
 
     @classmethod
     def unknown(cls, users: int) -> "Opinions":
+        """Return the opinions of so many users who have said nothing."""
         return cls(np.zeros(users), np.zeros(users), np.zeros(users, np.int64))
 
 
@@ -42,45 +44,52 @@ class Messages(Table):
 
     @classmethod
     def empty(cls) -> "Messages":
+        """Return a table with no rows."""
         no_ints, no_hashes = np.empty(0, np.int64), np.empty(0, np.uint64)
         return cls(no_hashes, no_ints, no_ints, no_ints, no_hashes, no_hashes)
 
     @classmethod
     def of(cls, said: Statements, authors: Ints) -> "Messages":
+        """Make a row of each statement, given its author's number. `merged` sorts them."""
         key = np.where(said.post == 0, said.post, said.post + said.author.hashes() * np.uint64(3))
         score = _pack(said.is_copy, said.positive, said.negative)
         return cls(key, authors, score, said.time, said.post, said.event)
 
     def merged(self, newer: "Messages") -> "Messages":
+        """Return the table with the newer rows, which may be in any order, sorted in."""
         if not len(newer):
             return self
         newer = newer.take(np.argsort(newer.key))
         return self.insert(locate(self.key, newer.key)[0], newer)
 
     def renumbered(self, numbers: Ints) -> "Messages":
+        """Return the table with each author `u` replaced by `numbers[u]`."""
         return replace(self, author=numbers[self.author])
 
     def opinions(self, users: int, measure: Measure, model: OpinionModel) -> Opinions:
+        """Return each user's opinion from the mean of their messages, each counted once."""
         starts = self._starts()
-        scores, authors = np.maximum.reduceat(self.score, starts), self.author[starts]
+        scores = np.maximum.reduceat(self.score, starts)
+        authors = self.author[starts]
         counts = np.bincount(authors, minlength=users)
         positive, negative = np.zeros(users), np.zeros(users)
         heard = np.flatnonzero(counts)
-        means = [
-            np.bincount(authors, shares & (2**_SHARE_BITS - 1), users)[heard]
-            / (counts[heard] * WHOLE_SHARE)
-            for shares in (scores >> _SHARE_BITS, scores)
-        ]
+
+        def mean_of(shares: Ints) -> Floats:
+            sums = np.bincount(authors, shares & _SHARE_MASK, users)[heard]
+            means: Floats = sums / (counts[heard] * WHOLE_SHARE)
+            return means
+
         positive[heard], negative[heard] = opinion_masses(
-            means[0], means[1], counts[heard], measure, model
+            mean_of(scores >> _SHARE_BITS), mean_of(scores), counts[heard], measure, model
         )
         return Opinions(positive, negative, counts)
 
     def stances(self) -> tuple[Ints, Floats, Ints]:
         """Return each message's author, positive less negative share, and first time."""
         starts = self._starts()
-        scores, mask = np.maximum.reduceat(self.score, starts), 2**_SHARE_BITS - 1
-        stances = ((scores >> _SHARE_BITS & mask) - (scores & mask)) / WHOLE_SHARE
+        scores = np.maximum.reduceat(self.score, starts)
+        stances = (((scores >> _SHARE_BITS) & _SHARE_MASK) - (scores & _SHARE_MASK)) / WHOLE_SHARE
         return self.author[starts], stances, np.minimum.reduceat(self.time, starts)
 
     def _starts(self) -> Ints:

@@ -12,6 +12,8 @@ from swaywatch.state.resolve.ledger import Entries, Ledger
 
 @dataclass(frozen=True, eq=False)
 class Names(Entries):
+    """The name that each account last went by, keyed by the hash of its id."""
+
     name: Strings
 
 
@@ -21,14 +23,16 @@ def listed(accounts: Sequence[str], ids: Strings, names: Ledger[Names]) -> Bools
 
 
 def keys_of(accounts: Sequence[str]) -> Hashes:
+    """Hash listed accounts for `among_listed`: as written, and in lower, upper and title case."""
     cases = (str, str.lower, str.upper, str.title)  # The hashes fold only ASCII.
-    return Strings.of(
-        [case(each).encode(errors="replace") for each in accounts for case in cases]
-    ).handle_hashes()
+    spellings = [case(each).encode(errors="replace") for each in accounts for case in cases]
+    return Strings.of(spellings).handle_hashes()
 
 
 def among_listed(wanted: Hashes, ids: Strings, names: Ledger[Names]) -> Bools:
+    """Mark the ids whose own hash, or whose name's, is among the `wanted` from `keys_of`."""
     marks = np.isin(ids.handle_hashes(), wanted)
     if found := names.find(ids.hashes()):
-        marks[found[0]] |= np.isin(found[1].name.handle_hashes(), wanted)
+        positions, rows = found
+        marks[positions] |= np.isin(rows.name.handle_hashes(), wanted)
     return marks

@@ -19,6 +19,8 @@ _SMALL_RUN = 4096
 
 @dataclass(frozen=True, eq=False)
 class Entries(Table):
+    """A ledger's rows: a hashed id, and the pane that it expires with. Subclasses add columns."""
+
     key: Hashes
     pane: Ints
 
@@ -27,7 +29,10 @@ Rows = TypeVar("Rows", bound=Entries)
 
 
 class Ledger(Generic[Rows]):
-    """A few sorted runs, oldest first. For each key, the row added last stands."""
+    """A map from hashed ids to rows that expire. For each key, the row added last stands.
+
+    It is held as a few sorted runs, oldest first. The key 0 means no id, and is never found.
+    """
 
     def __init__(self, runs: tuple[tuple[Rows, int], ...] = (), oldest_pane: int = NO_TIME) -> None:
         self._runs = runs
@@ -35,10 +40,12 @@ class Ledger(Generic[Rows]):
 
     @classmethod
     def restored(cls, saved: Tree, kind: type[Rows]) -> "Ledger[Rows]":
+        """Rebuild a ledger from what `saved` returned, with rows of the class `kind`."""
         runs = tuple((kind(**columns), newest) for columns, newest in saved["runs"])
         return cls(runs, saved["oldest_pane"])
 
     def saved(self) -> Tree:
+        """Return the runs and the oldest live pane, for the store. No row is copied."""
         return {"runs": self._runs, "oldest_pane": self._oldest_pane}
 
     def __len__(self) -> int:
@@ -49,9 +56,12 @@ class Ledger(Generic[Rows]):
         return Ledger(self._runs, self._oldest_pane)
 
     def add(self, rows: Rows) -> None:
+        """Add rows, each overriding any earlier row of its key. Small runs are merged."""
         if not len(rows):
             return
-        runs, parts, size = list(self._runs), [rows], len(rows)
+        runs = list(self._runs)
+        parts = [rows]
+        size = len(rows)
         while runs and len(runs[-1][0]) < min(max(2 * size, _SMALL_RUN), _LARGEST_MERGE - size):
             parts.insert(0, runs.pop()[0])
             size += len(parts[0])
@@ -66,21 +76,25 @@ class Ledger(Generic[Rows]):
         rows = rows.take(np.argsort(rows.pane, kind="stable"))
         lasts_longer = np.ones(len(rows), np.bool_)
         if found := self.find(rows.key):
-            lasts_longer[found[0]] = rows.pane[found[0]] > found[1].pane
+            positions, held = found
+            lasts_longer[positions] = rows.pane[positions] > held.pane
         self.add(rows.where(lasts_longer))
 
     def expire(self, oldest_pane: int) -> None:
+        """Stop finding rows of panes before this one, and free the runs that hold no others."""
         self._oldest_pane = oldest_pane
-        self._runs = tuple(run for run in self._runs if run[1] >= oldest_pane)
+        self._runs = tuple((run, newest) for run, newest in self._runs if newest >= oldest_pane)
 
     def rewrite(self, change: Callable[[Rows], Rows]) -> None:
         """Change or drop rows, also those that no longer stand. Their order must stay."""
         self._runs = tuple((change(run), newest) for run, newest in self._runs)
 
     def remove(self, keys: Hashes) -> None:
+        """Drop every row of these keys, including those that a later row has overridden."""
         self.rewrite(lambda run: run.where(~among(run.key, keys)))
 
     def holds(self, keys: Hashes) -> Bools:
+        """Mark the keys that have a row which has not expired."""
         held = np.zeros(len(keys), np.bool_)
         for asked, _, _ in self._search(keys):
             held[asked] = True
@@ -99,7 +113,8 @@ class Ledger(Generic[Rows]):
             return []
         asked = np.flatnonzero(keys)
         asked = asked[np.argsort(keys[asked])]  # Sorted searches stay in the cache.
-        wanted, hits = keys[asked], []
+        wanted = keys[asked]
+        hits = []
         for run, _ in reversed(self._runs):
             places, found = locate(run.key, wanted)
             if found.any():

@@ -13,6 +13,8 @@ from swaywatch.state.store.codec import Tree
 
 
 class Membership:
+    """Works out events' campaigns from their threads and targets, as one bit per campaign."""
+
     def __init__(self, campaigns: Sequence[Campaign]) -> None:
         bits = {np.uint64(1 << index): each for index, each in enumerate(campaigns)}
         self._open_to_all = np.uint64(sum(bit for bit, each in bits.items() if not each.terms))
@@ -22,20 +24,25 @@ class Membership:
         }
 
     def saved(self) -> Tree:
+        """Return the accounts of each campaign with terms, by its bit, for the store."""
         return {str(bit): accounts.saved() for bit, accounts in self._accounts.items()}
 
     def restore(self, saved: Tree) -> None:
+        """Take back what `saved` returned. The campaigns must be the same, in the same order."""
         self._accounts = {bit: Ledger.restored(saved[str(bit)], Entries) for bit in self._accounts}
 
     def forget(self, users: Hashes) -> None:
+        """Remove the accounts with these hashed ids from every campaign."""
         for accounts in self._accounts.values():
             accounts.remove(users)
 
     @property
     def has_terms(self) -> bool:
+        """Whether any campaign has terms to match. If none has, every event is in all of them."""
         return bool(self._accounts)
 
     def expire(self, oldest_pane: int) -> None:
+        """Let go of the accounts that last took part before this pane."""
         for accounts in self._accounts.values():
             accounts.expire(oldest_pane)
 
@@ -63,7 +70,8 @@ class Membership:
         actors, targets = events.actor.hashes(), events.target.hashes()
         rows, named = events.mentions.unpack()
         everyone = np.concatenate([actors, targets, named.hashes()])
-        rows = np.concatenate([*[np.arange(len(events))] * 2, rows])
+        all_rows = np.arange(len(events))
+        rows = np.concatenate([all_rows, all_rows, rows])  # The event that each of them is from.
         for bit, accounts in self._accounts.items():
             takes_part = (events.campaigns[rows] & bit != 0) & ~follows[rows]
             accounts.prolong(Entries(everyone[takes_part], panes[rows[takes_part]]))

@@ -44,7 +44,10 @@ class _Partition:
 
 
 class Watermarks:
-    """Clock readings are passed in, as monotonic seconds."""
+    """Tracks each partition's event time, which says what is late and which windows may close.
+
+    Clock readings are passed in, as monotonic seconds.
+    """
 
     def __init__(self, windowing: Windowing) -> None:
         self._windowing = windowing
@@ -56,6 +59,7 @@ class Watermarks:
         self._all_idle = False
 
     def saved(self) -> Tree:
+        """Return the event times of every partition ever seen, for the store."""
         return {
             "partitions": [
                 (origin.name, origin.partition, own.times.tolist(), own.excused)
@@ -64,6 +68,7 @@ class Watermarks:
         }
 
     def restore(self, saved: Tree) -> None:
+        """Take back what `saved` returned. No partition is waited for until it is tracked."""
         self._known = {
             Origin(name, number): _Partition(0.0, np.array(times), excused)
             for name, number, times, excused in saved["partitions"]
@@ -74,6 +79,7 @@ class Watermarks:
         self._partitions = {origin: self._tracked(origin, now_s) for origin in origins}
 
     def all_among(self, origins: Collection[Origin]) -> bool:
+        """Return whether every partition that is waited for is one of these."""
         return all(origin in origins for origin in self._partitions)
 
     def observe(self, origin: Origin, times: Ints, now_s: float) -> tuple[Ints, Ints]:
@@ -85,15 +91,17 @@ class Watermarks:
         partition = self._tracked(origin, now_s)
         if (times != NO_TIME).any():
             # When a topic wakes up, every partition gets time to show its share.
-            for each in self._partitions.values() if self._all_idle else [partition]:
+            heard = self._partitions.values() if self._all_idle else [partition]
+            for each in heard:
                 each.heard_s = now_s
             self._all_idle = False
-        dated, confirmed = times.copy(), np.empty_like(times)
+        dated = times.copy()
+        confirmed = np.empty_like(times)
         _advance(partition.times, dated, confirmed, self._windowing.window)
         return dated, confirmed - self._windowing.grace
 
     def expect_events(self, since_s: float) -> None:
-        """Count silence only from the end of an outage: producers too need time to come back."""
+        """Count silence only from `since_s`, an outage's end: producers need time to come back."""
         for partition in self._partitions.values():
             partition.heard_s = max(partition.heard_s, since_s)
 
@@ -115,7 +123,8 @@ class Watermarks:
             silence_s = asked_at_s - max(partition.heard_s for partition in idle)
             time = self._time_by_the_clock(round(silence_s * SECOND), wall_time)
         else:
-            time = self._fronts[0][1] if self._fronts[0][0] <= settled_s else NO_TIME
+            noted_s, front = self._fronts[0]
+            time = front if noted_s <= settled_s else NO_TIME
         for partition in idle:
             partition.excused = max(partition.excused, time)
 
@@ -150,7 +159,8 @@ class Watermarks:
     def _front(self) -> int:
         """Return the latest time that is borne out anywhere, by events of any partition."""
         borne_out = self._claims()[:-_WITNESSES]
-        return max([NO_TIME, *borne_out, *(own.confirmed for own in self._partitions.values())])
+        confirmed = [own.confirmed for own in self._partitions.values()]
+        return max([NO_TIME, *borne_out, *confirmed])
 
     def _time_by_the_clock(self, silence: int, wall_time: int) -> int:
         """Run on from the newest event, but only far enough to close the hop that holds it."""

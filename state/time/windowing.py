@@ -15,7 +15,7 @@ HALF_LIVES_PER_WINDOW = 6
 
 @dataclass(frozen=True, slots=True)
 class Windowing:
-    """All in microseconds. The window is a whole number of hops."""
+    """The durations that shape windows, in microseconds. A window is a whole number of hops."""
 
     window: int
     hop: int
@@ -26,9 +26,11 @@ class Windowing:
 
     @property
     def panes(self) -> int:
+        """The number of hops in a window."""
         return self.window // self.hop
 
     def end(self, pane: int) -> int:
+        """Return the time at which a pane ends, which is the first instant of the next."""
         return (pane + 1) * self.hop
 
     def oldest_pane(self, pane: int) -> int:

@@ -21,6 +21,7 @@ class Actions(Table):
 
     @classmethod
     def empty(cls) -> "Actions":
+        """Return a table with no rows."""
         no_ints = np.empty(0, np.int64)
         return cls(no_ints, np.empty(0, np.uint8), no_ints, np.empty(0, np.uint64))
 
@@ -31,9 +32,11 @@ class Actions(Table):
         return self.insert(past_own_link, newer)
 
     def renumbered(self, numbers: Ints) -> "Actions":
+        """Return the table with each user `u` replaced by `numbers[u]`."""
         return replace(self, link=pairs.renumbered(self.link, numbers))
 
     def involving(self, users: Ints) -> Bools:
+        """Mark the acts that have one of these users at either end."""
         return np.isin(pairs.firsts(self.link), users) | np.isin(pairs.seconds(self.link), users)
 
     def unfollowed(self, links: Ints, times: Ints) -> Bools:

@@ -9,6 +9,8 @@ from swaywatch.state.window.pane import Remarks
 
 @dataclass(frozen=True, eq=False)
 class Activity:
+    """The acts and remarks of the window `[start, end)`. Times are in microseconds."""
+
     start: int
     end: int
     hop: int

@@ -7,9 +7,12 @@ from swaywatch.state.window.pane import Acts
 
 
 class Follows:
+    """The standing follows, kept by hashes of the handles. Repeats and self-follows are dropped."""
+
     def __init__(self, followed: Hashes, followers: Hashes) -> None:
         proper = followed != followers
-        keys, followers = _pair_keys(followed, followers)[proper], followers[proper]
+        keys = _pair_keys(followed, followers)[proper]
+        followers = followers[proper]
         order = np.argsort(keys)
         order = order[starts_run(keys[order])]
         self._pairs = keys[order]
@@ -21,14 +24,17 @@ class Follows:
         )
 
     def withdraw(self, unfollows: Acts) -> None:
+        """End the follows that these unfollows name, for good. Other unfollows are ignored."""
         keys = _pair_keys(unfollows.influencer.handle_hashes(), unfollows.listener.handle_hashes())
         self.withdraw_pairs(np.unique(keys))
 
     def withdrawn(self) -> Hashes:
+        """Return the keys of the follows that have ended, which is all that a save needs."""
         keys: Hashes = self._pairs[~self._stands]
         return keys
 
     def withdraw_pairs(self, distinct: Hashes) -> None:
+        """End the follows with these keys, as `withdrawn` gives them. No key may repeat."""
         places, found = locate(self._pairs, distinct)
         places = places[found]
         places = places[self._stands[places]]
@@ -40,7 +46,8 @@ class Follows:
         keys = _pair_keys(influencers, listeners)
         order = np.argsort(keys)  # Sorted searches stay in the cache.
         places, found = locate(self._pairs, keys[order])
-        places, counts = places[found], np.zeros(len(keys), np.int64)
+        places = places[found]
+        counts = np.zeros(len(keys), np.int64)
         counts[order[found]] = self._counts[self._follower_of_pair[places]] * self._stands[places]
         self.were_met |= bool(found.any())
         return counts

@@ -21,13 +21,17 @@ class _Ties(Table):
 
 
 class Neighbours:
+    """Counts, for each two users with a link either way, the users who are tied to both."""
+
     def __init__(self) -> None:
         self._ties = _Ties(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
 
     def saved(self) -> Tree:
+        """Return the ties and their counts, for the store. The arrays are not copied."""
         return vars(self._ties)
 
     def restore(self, saved: Tree) -> None:
+        """Replace all ties with those that `saved` returned."""
         self._ties = _Ties(**saved)
 
     def add(self, links: Ints, users: int) -> None:
@@ -48,6 +52,7 @@ class Neighbours:
         self._ties = self._ties.where(self._ties.acts > 0)
 
     def renumber(self, numbers: Ints) -> None:
+        """Replace each user `u` by `numbers[u]`, which must keep the users' order."""
         self._ties = replace(self._ties, pair=pairs.renumbered(self._ties.pair, numbers))
 
     def common(self, links: Ints) -> Int32s:
@@ -55,6 +60,7 @@ class Neighbours:
         return self._ties.common[pairs.places_of(links, self._ties.pair)]
 
     def tied_users(self, users: int) -> Bools:
+        """Mark the users who are on at least one link."""
         return np.diff(pairs.row_offsets(self._ties.pair, users)) > 0
 
     def _recount(self, changed_rows: Ints, users: int, sign: int) -> None:

@@ -9,18 +9,22 @@ SECOND_BITS = 2**32 - 1
 
 
 def pair(first: Ints, second: Ints) -> Ints:
+    """Pack two columns of user numbers into one, the first in the upper 32 bits."""
     return (first << 32) | second
 
 
 def firsts(pairs: Ints) -> Ints:
+    """Return the first user of each pair. For a link, that is the influencer."""
     return pairs >> 32
 
 
 def seconds(pairs: Ints) -> Ints:
+    """Return the second user of each pair. For a link, that is the listener."""
     return pairs & SECOND_BITS
 
 
 def turned(pairs: Ints) -> Ints:
+    """Return each pair with its two users swapped. The result is not sorted anew."""
     return pair(seconds(pairs), firsts(pairs))
 
 
@@ -38,7 +42,10 @@ def row_offsets(pairs: Ints, users: int) -> Ints:
 
 
 def renumbered(pairs: Ints, numbers: Ints) -> Ints:
-    """Renumbering keeps the order of users, so sorted pairs stay sorted."""
+    """Return the pairs with each user `u` replaced by `numbers[u]`.
+
+    Renumbering keeps the order of users, so sorted pairs stay sorted.
+    """
     result = np.empty_like(pairs)
     _renumber(pairs, numbers, result)
     return result

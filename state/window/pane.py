@@ -51,6 +51,7 @@ class Remarks(Table):
 
     @classmethod
     def empty(cls) -> Remarks:
+        """Return a table with no rows."""
         none = np.empty(0, np.uint64)
         return cls(none, np.empty(0, np.bool_), none, np.empty(0, np.int64), none, none)
 
@@ -65,6 +66,8 @@ class Tally(Table):
 
 @dataclass(frozen=True)
 class Pane:
+    """The settled rows of one hop, and the hashed ids of the events that it deletes."""
+
     number: int
     tally: Tally
     acts: Acts
@@ -74,6 +77,7 @@ class Pane:
     deleted: Hashes
 
     def for_campaign(self, index: int) -> Pane:
+        """Keep only the rows of the campaign at this index. Unfollows and deletes all stay."""
         bit = np.uint64(1 << index)
         return replace(
             self,

@@ -45,17 +45,21 @@ def _sort(ids: Strings) -> tuple[Ints, Bools]:
     """
     order = np.arange(len(ids))
     first = order == 0
-    tied, depth = order.copy(), 0
+    tied = order.copy()
+    depth = 0
     while len(tied):
         keys = np.empty(len(tied), np.int64)
         _keys(ids.data, ids.offsets, order[tied], depth, keys)
         sorting = np.argsort(keys)
         if first[tied[1:]].any():
             sorting = sorting[np.argsort(np.cumsum(first[tied])[sorting], kind="stable")]
-        order[tied], keys = order[tied[sorting]], keys[sorting]
+        order[tied] = order[tied[sorting]]
+        keys = keys[sorting]
         first[tied] |= starts_run(keys)
         alone = first[tied] & np.roll(first[tied], -1)
-        tied, depth = tied[~alone & (keys & 15 > 7)], depth + 7
+        has_more_bytes = (keys & 15) > 7
+        tied = tied[~alone & has_more_bytes]
+        depth += 7
     return order, first
 
 

@@ -25,9 +25,10 @@ from swaywatch.state.window.users import GONE, number_of, renumber
 
 
 class Window:
-    """Sliding drops the rows that expire and merges one pane's in.
+    """The acts, messages and remarks of one campaign's last hops.
 
-    All that is carried from hop to hop is whole numbers, so nothing drifts.
+    Sliding drops the rows that expire and merges one pane's in. All that is carried from hop to hop
+    is whole numbers, so nothing drifts.
     """
 
     def __init__(self, windowing: Windowing) -> None:
@@ -41,6 +42,7 @@ class Window:
         self.ids = Strings.blank(0)
 
     def saved(self) -> Tree:
+        """Return all rows and counts, for the store. The arrays are not copied."""
         return {
             "actions": self._actions,
             "messages": self.messages,
@@ -52,15 +54,18 @@ class Window:
         }
 
     def restore(self, saved: Tree) -> None:
+        """Replace the window's content with what `saved` returned."""
         self._actions = Actions(**saved["actions"])
         self.messages = Messages(**saved["messages"])
         self._remarks = Remarks(**saved["remarks"])
         self._neighbours.restore(saved["neighbours"])
         self._events_by_pane = Counter(dict(saved["events_by_pane"]))
-        self._pane, self.ids = saved["pane"], saved["ids"]
+        self._pane = saved["pane"]
+        self.ids = saved["ids"]
 
     @property
     def events(self) -> int:
+        """The number of events in the window. Deleting or forgetting does not lower it."""
         return self._events_by_pane.total()
 
     def slide(self, pane: Pane) -> None:
@@ -71,7 +76,8 @@ class Window:
 
         start = oldest * self._windowing.hop
         actions, messages = self._actions, self.messages
-        stale_actions, stale_messages = actions.time < start, messages.time < start
+        stale_actions = actions.time < start
+        stale_messages = messages.time < start
         stale_remarks = self._remarks.time < start
         if len(pane.deleted):
             stale_remarks |= among(self._remarks.event, pane.deleted)
@@ -85,6 +91,7 @@ class Window:
             self._unfollow(pane)
 
     def forget(self, users: Strings) -> None:
+        """Drop all that these users did or said, and every act on them."""
         self._remarks = self._remarks.where(~among(self._remarks.author, users.hashes()))
         numbers = number_of(self.ids, users)
         if (numbers != GONE).any():
@@ -94,36 +101,45 @@ class Window:
     def graph(
         self, measure: Measure, follows: Follows | None
     ) -> tuple[Graph, Callable[[], LinkIndicators]]:
-        """The evidence is large and seldom asked for again, so it is given as a recipe."""
-        users, links = len(self.ids), self._actions.link[starts_run(self._actions.link)]
+        """Return the weighted links, and a function that builds the indicators behind them.
+
+        The indicators are large and seldom asked for again, so they are not kept.
+        """
+        users = len(self.ids)
+        links = self._actions.link[starts_run(self._actions.link)]
         standing = None
         if follows:
             keys = self.ids.handle_hashes()
             standing = follows.followed_by_listener(
                 keys[pairs.firsts(links)], keys[pairs.seconds(links)]
             )
-        recipe = partial(
+        build_indicators = partial(
             LinkIndicators.of, self.activity(), users, self._neighbours.common(links), standing
         )
-        indicators = recipe()
+        indicators = build_indicators()
         weights = influence(indicators, measure)
-        return Graph(pairs.row_offsets(links, users), indicators.listener, weights), recipe
+        graph = Graph(pairs.row_offsets(links, users), indicators.listener, weights)
+        return graph, build_indicators
 
     def opinions(self, measure: Measure, model: OpinionModel) -> Opinions:
+        """Return the opinion of each user of `ids`, from their messages in the window."""
         return self.messages.opinions(len(self.ids), measure, model)
 
     def activity(self, is_partial: bool = False) -> Activity:
+        """Return the window's bounds and rows, which later slides leave unchanged."""
         end, hop = self._windowing.end(self._pane), self._windowing.hop
         start = end - self._windowing.window
         return Activity(start, end, hop, is_partial, self._actions, self._remarks)
 
     def linked_users(self) -> int:
+        """Count the users on a link. `ids` also holds those who only have an opinion."""
         return int(np.count_nonzero(self._neighbours.tied_users(len(self.ids))))
 
     def _count_events(self, pane: Pane, oldest: int) -> None:
         numbers, counts = np.unique(pane.tally.time // self._windowing.hop, return_counts=True)
         self._events_by_pane.update(dict(zip(numbers.tolist(), counts.tolist(), strict=True)))
-        for number in [number for number in self._events_by_pane if number < oldest]:
+        expired = [number for number in self._events_by_pane if number < oldest]
+        for number in expired:
             del self._events_by_pane[number]
 
     def _drop(self, actions: Bools, messages: Bools) -> None:
