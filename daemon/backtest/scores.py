@@ -15,6 +15,12 @@ from swaywatch.state.snapshot import Snapshot
 
 
 class Score(NamedTuple):
+    """How many people acted on a set's seeds in the next hop, beside two yardsticks.
+
+    `leaderboard` is that count for the same window's leaderboard. `hindsight` is that for seeds
+    chosen with knowledge of the hop, or None if it was not asked for.
+    """
+
     seed_set: SeedSet
     reached: int
     leaderboard: int
@@ -22,7 +28,10 @@ class Score(NamedTuple):
 
 
 class Scorekeeper:
-    """Only sets of whole windows count, and only if they are noted before the next `advance`."""
+    """Holds seed sets until their next hop has closed, then passes their scores to `report`.
+
+    Only sets of whole windows count, and only if they are noted before the next `advance`.
+    """
 
     def __init__(
         self, k: int, report: Callable[[Sequence[Score]], None], hindsight: bool = False
@@ -34,11 +43,13 @@ class Scorekeeper:
         self._sets: list[SeedSet] = []
 
     def note(self, sets: Sequence[SeedSet]) -> None:
+        """Keep these sets for scoring, except those of a window that is still warming up."""
         self._sets += [each for each in sets if not each.warming_up]
 
     def advance(self, snapshot: Snapshot) -> None:
         """Score the sets of the campaign's window before this one."""
-        before, self._last[snapshot.campaign] = self._last.get(snapshot.campaign), snapshot
+        before = self._last.get(snapshot.campaign)
+        self._last[snapshot.campaign] = snapshot
         past = [s for s in self._sets if s.campaign == snapshot.campaign and s.end < snapshot.end]
         self._sets = [
             s for s in self._sets if s.campaign != snapshot.campaign or s.end == snapshot.end
@@ -47,16 +58,20 @@ class Scorekeeper:
             self._report(self._score([s for s in past if s.end == before.end], before, snapshot))
 
     def _score(self, sets: list[SeedSet], before: Snapshot, after: Snapshot) -> list[Score]:
-        selector_input, rivals, candidates = SelectorInput.of(before, []), {}, {}
+        selector_input = SelectorInput.of(before, [])
+        rivals = {}
+        candidates = {}
         for scenario in dict.fromkeys(each.scenario for each in sets):
             network = selector_input.network(Scenario(scenario))
-            if len(users := leaders(network, self._k)):
+            users = leaders(network, self._k)
+            if len(users):
                 rivals[scenario] = before.ids.take(users)
                 if self._hindsight:
                     candidates[scenario] = before.ids.take(np.flatnonzero(network.eligible()))
         if not rivals:
             return []
-        sets, hop = [each for each in sets if each.scenario in rivals], LastHop(after)
+        sets = [each for each in sets if each.scenario in rivals]
+        hop = LastHop(after)
         seeds = [Strings.encoded(seed.user for seed in each.seeds) for each in sets]
         reached = hop.reached([*seeds, *rivals.values()])
         leaderboard = dict(zip(rivals, reached[len(sets) :], strict=True))

@@ -18,13 +18,14 @@ _DECIMALS = 4
 
 
 class Marks:
-    """Keeps a few numbers for each score, and lets the seed sets go."""
+    """Collects a backtest's scores. It keeps a few numbers of each, and lets the seed sets go."""
 
     def __init__(self) -> None:
         self._windows: dict[tuple[str, str, str], list[WindowScore]] = defaultdict(list)
         self._turnovers: dict[tuple[str, str, str], list[float]] = defaultdict(list)
 
     def add(self, scores: Sequence[Score]) -> None:
+        """Record each score, and the share of its seeds that are new since the set before."""
         for each, reached, leaderboard, hindsight in scores:
             key = each.campaign, each.scenario, each.selector
             self._windows[key].append(
@@ -39,7 +40,7 @@ class Marks:
                 self._turnovers[key].append(len(each.shift.entered) / len(each.seeds))
 
     def verdicts(self) -> list[Verdict]:
-        """Return them by campaign and scenario, the best selector first."""
+        """Return a verdict for each selector, by campaign and scenario, the best first."""
         verdicts = [self._verdict(key) for key in self._windows]
         return sorted(
             verdicts, key=lambda v: (v.campaign, v.scenario != "any", v.scenario, -v.reached)
@@ -49,10 +50,11 @@ class Marks:
         windows, turnovers = self._windows[key], self._turnovers[key]
         counts = np.array([(each.reached, each.leaderboard, each.hindsight) for each in windows])
         reached, leaderboard, hindsight = counts.sum(axis=0).tolist()
+        campaign, scenario, selector = key
         return Verdict(
-            campaign=key[0],
-            scenario=key[1],
-            selector=key[2],
+            campaign=campaign,
+            scenario=scenario,
+            selector=selector,
             windows=len(windows),
             reached=reached,
             leaderboard=leaderboard,

@@ -23,7 +23,10 @@ _one_at_a_time = threading.Lock()
 
 
 class DaskWorkers(ThreadPoolExecutor):
-    """Each job waits on a thread of its own. Dask gives a dead worker's job to another."""
+    """An executor that runs its jobs on a Dask cluster, up to `jobs` at a time.
+
+    Each job waits on a thread of its own. Dask gives a dead worker's job to another.
+    """
 
     def __init__(self, address: str, jobs: int) -> None:
         try:
@@ -48,9 +51,11 @@ class DaskWorkers(ThreadPoolExecutor):
         *args: Parameters.args,
         **kwargs: Parameters.kwargs,
     ) -> Future[Result]:
+        """Queue a call for the cluster. Its future fails if the scheduler goes away."""
         return super().submit(self._call, (fn, args, kwargs))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Disconnect, which fails the jobs in hand. Those that wait are always cancelled."""
         with self._lock:
             self._closed = True
             with suppress(OSError):  # Also a timeout.
@@ -59,9 +64,10 @@ class DaskWorkers(ThreadPoolExecutor):
 
     def _call(self, job: object) -> Any:
         """Dask's own packing would make arrays read-only, and each kernel compile anew."""
-        task = _do, version("swaywatch"), pickle.dumps(job, protocol=5)
+        own_version = version("swaywatch")
+        pickled = pickle.dumps(job, protocol=5)
         client = self._connected()
-        future = client.submit(*task, pure=False)
+        future = client.submit(_do, own_version, pickled, pure=False)
         # A future that its client has outlived may never be settled.
         while client.status == "running" and not self._closed:
             with suppress(TimeoutError):
@@ -87,7 +93,8 @@ class DaskWorkers(ThreadPoolExecutor):
 
 
 def _do(wanted_version: str, job: bytes) -> bytes:
-    if (own := version("swaywatch")) != wanted_version:
+    own = version("swaywatch")
+    if own != wanted_version:
         raise UsageError(f"A Dask worker has swaywatch {own}, and needs {wanted_version}.")
     work, args, kwargs = pickle.loads(job)
     with _one_at_a_time:

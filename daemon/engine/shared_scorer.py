@@ -13,6 +13,11 @@ _WORTH_SENDING = 200
 
 
 class SharedScorer(TextScorer):
+    """A `TextScorer` that splits large batches between this process and a few workers.
+
+    The workers start only after thousands of texts. A dead one's share is scored here.
+    """
+
     def __init__(self) -> None:
         super().__init__()
         self._texts_in_bulk = 0
@@ -30,7 +35,8 @@ class SharedScorer(TextScorer):
             for helper, start in self._starts.items()
             if start.done() and not start.exception()
         ]
-        step, shares = len(ready) + 1, list[Shares]([None] * len(texts))
+        step = len(ready) + 1
+        shares: list[Shares] = [None] * len(texts)
         answers = [each.begin(score_afresh, texts[at::step]) for at, each in enumerate(ready, 1)]
         shares[::step] = score_afresh(texts[::step])
         for at, (helper, answer) in enumerate(zip(ready, answers, strict=True), 1):

@@ -23,17 +23,19 @@ _NICENESS = 10
 
 
 class WorkerDiedError(SwaywatchError):
-    pass
+    """A job got no answer, because its worker's process ended or was shut down."""
 
 
 class Worker(Executor):
-    """`ProcessPoolExecutor` hangs if its worker dies in the middle of an answer, which is when
-    one runs out of memory. Its workers also outlive a killed parent, and cannot be stopped.
+    """An executor with one process, which starts with the first job and again after it dies.
+
+    `ProcessPoolExecutor` hangs if its worker dies in the middle of an answer, which is when one
+    runs out of memory. Its workers also outlive a killed parent, and cannot be stopped.
     """
 
     def __init__(self, yields: bool = False) -> None:
         """One that `yields` runs at a low priority, so that reading events and CELF come first."""
-        self._niceness = _NICENESS * yields
+        self._niceness = _NICENESS if yields else 0
         resource_tracker.ensure_running()  # Else the first spawn does, and unblocks signals.
         self._courier = ThreadPoolExecutor(1, "worker", _leave_interrupts_to_the_main_thread)
         self._running: tuple[BaseProcess, Connection] | None = None
@@ -47,6 +49,7 @@ class Worker(Executor):
         *args: Parameters.args,
         **kwargs: Parameters.kwargs,
     ) -> Future[Result]:
+        """Queue a call. If the process dies during it, its future raises `WorkerDiedError`."""
         return self._courier.submit(self._call, (fn, args, kwargs))
 
     def begin(self, work: Callable[..., Result], *args: object) -> Callable[[], Result]:
@@ -55,7 +58,8 @@ class Worker(Executor):
         `submit` leaves that to a thread, which waits for the GIL if this one stays busy.
         """
         assert self._running
-        return _hand_over(*self._running, (work, args, {}))
+        process, pipe = self._running
+        return _hand_over(process, pipe, (work, args, {}))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """End the process at once: it holds nothing that would be lost."""
@@ -66,7 +70,9 @@ class Worker(Executor):
         self._courier.shutdown(wait, cancel_futures=True)
 
     def _call(self, job: object) -> Any:
-        return _hand_over(*self._alive(), job)()
+        process, pipe = self._alive()
+        answer = _hand_over(process, pipe, job)
+        return answer()
 
     def _alive(self) -> tuple[BaseProcess, Connection]:
         with self._lock:
@@ -120,7 +126,8 @@ def _receive(pipe: Connection) -> Any:
     for array in arrays:
         left = memoryview(array)
         while left:
-            if not (count := os.readv(pipe.fileno(), [left])):
+            count = os.readv(pipe.fileno(), [left])
+            if not count:
                 raise EOFError
             left = left[count:]
     return pickle.loads(outline, buffers=arrays)

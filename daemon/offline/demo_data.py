@@ -41,6 +41,8 @@ _FACTS = (
 
 
 class Voice(NamedTuple):
+    """An account that posts: the texts it picks from, the reactions it gets, and from when."""
+
     user: str
     texts: tuple[str, ...]
     reactions_per_post: int
@@ -60,7 +62,9 @@ def records(posts_per_hour: int = 60) -> list[bytes]:
 
 
 def events_of(lines: list[bytes]) -> Events:
-    reader, written = JsonReader(Tabulator(TextScorer())), np.full(len(lines), now())
+    """Decode and score lines of JSON, such as those of `records`, into one batch."""
+    reader = JsonReader(Tabulator(TextScorer()))
+    written = np.full(len(lines), now())
     return reader.read(lines, Origin("demo"), range(len(lines)), written).events
 
 
@@ -70,14 +74,14 @@ def _happenings(posts_per_hour: int) -> Iterator[dict[str, str | int]]:
     def somebody() -> str:
         return f"user_{rng.randrange(_CROWD):04}"
 
+    cast = [*ADVOCATES, *DETRACTORS, *REPORTERS, LATECOMER]
     for hour in range(_HOURS):
-        planted = [
-            v for v in (*ADVOCATES, *DETRACTORS, *REPORTERS, LATECOMER) if v.first_hour <= hour
-        ]
+        planted = [voice for voice in cast if voice.first_hour <= hour]
         moods = rng.choices((_PRAISE, _COMPLAINTS, _FACTS), (3, 1, 4), k=posts_per_hour)
         crowd = [Voice(somebody(), texts, rng.randrange(3)) for texts in moods]
         for number, voice in enumerate([*planted, *crowd][:posts_per_hour]):
-            post, time = f"post_{hour}_{number}", _START_S + 3600 * hour + rng.randrange(1800)
+            post = f"post_{hour}_{number}"
+            time = _START_S + 3600 * hour + rng.randrange(1800)
             text = rng.choice(voice.texts)
             yield {"id": post, "time": time, "kind": "post", "actor": voice.user, "text": text}
             for _ in range(voice.reactions_per_post):

@@ -16,7 +16,7 @@ _COLOURS = {name.value: f"C{number}" for number, name in enumerate(SelectorName)
 
 
 def draw(verdicts: Sequence[Verdict], path: Path) -> None:
-    """Give each campaign and scenario a row: the ratios, and how the lead built up."""
+    """Save a chart with a row per campaign and scenario: the ratios, and how the lead grew."""
     rows = [list(group) for _, group in groupby(verdicts, lambda v: (v.campaign, v.scenario))]
     figure = Figure(figsize=(11, 3.4 * len(rows)), layout="constrained")
     grid = figure.subplots(len(rows), 2, squeeze=False, width_ratios=(2, 3))
@@ -49,6 +49,7 @@ def _draw_leads(axes: Axes, verdicts: Sequence[Verdict]) -> None:
         ends = np.array([each.end.removesuffix("Z") for each in verdict.by_window], "M8[ms]")
         leads = np.cumsum([each.reached - each.leaderboard for each in verdict.by_window])
         axes.plot(ends, leads, color=_COLOURS[verdict.selector])
-    axes.xaxis.set_major_locator(locator := AutoDateLocator())  # type: ignore[no-untyped-call]
+    locator = AutoDateLocator()  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     axes.set_ylabel("More than the leaderboard, so far")

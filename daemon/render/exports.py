@@ -20,6 +20,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffd-\uffff]")
 
 
 def write_csv(history: Iterable[SeedSet], file: TextIO) -> None:
+    """Write a header and a row for each seed of each set. No cell can run as a formula."""
     writer = csv.writer(file)
     writer.writerow(_COLUMNS)
     for each in history:
@@ -79,13 +80,17 @@ _DIALECTS = {
 
 
 def write_graph(snapshot: Snapshot, sets: Sequence[SeedSet], dialect: str, file: TextIO) -> None:
-    """Write as it goes: networkx would hold a gigabyte for a million links."""
-    templates, graph = _DIALECTS[dialect], snapshot.graph
+    """Write a window's graph as `gexf` or `graphml`, with each seed's ranks on its node.
+
+    The file is written as it goes: networkx would hold a gigabyte for a million links.
+    """
+    templates = _DIALECTS[dialect]
+    graph = snapshot.graph
     ids = list(map(_xml, snapshot.ids.decode()))
-    ranks = {
-        f"rank_{each.selector}_{each.scenario}": {_xml(seed.user): seed.rank for seed in each.seeds}
-        for each in sets
-    }
+    ranks = {}
+    for each in sets:
+        attribute = f"rank_{each.selector}_{each.scenario}"
+        ranks[attribute] = {_xml(seed.user): seed.rank for seed in each.seeds}
     types = {"audience": "long", "positive": "double", "negative": "double"}
     file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{templates.head}')
     for name, type_ in (types | dict.fromkeys(ranks, "long")).items():
@@ -96,11 +101,10 @@ def write_graph(snapshot: Snapshot, sets: Sequence[SeedSet], dialect: str, file:
         cells = "".join(templates.value.format(*each) for each in values.items())
         file.write(templates.node.format(id=id_, label=label, values=cells))
     file.write(templates.before_edges)
-    ends = (
-        map(ids.__getitem__, users.tolist()) for users in (graph.influencers(), graph.listeners)
-    )
+    sources = map(ids.__getitem__, graph.influencers().tolist())
+    targets = map(ids.__getitem__, graph.listeners.tolist())
     weights = graph.weights.round(DECIMALS).tolist()
-    file.writelines(map(templates.edge.format, range(graph.links), *ends, weights))
+    file.writelines(map(templates.edge.format, range(graph.links), sources, targets, weights))
     file.write(templates.tail)
 
 
@@ -117,7 +121,8 @@ def _nodes(snapshot: Snapshot, ids: list[str]) -> Iterator[tuple[str, str, dict[
         strict=True,
     ):
         opinion = {"positive": positive, "negative": negative} if messages else {}
-        yield ids[user], _xml(name) if name else ids[user], {"audience": audience, **opinion}
+        label = _xml(name) if name else ids[user]
+        yield ids[user], label, {"audience": audience, **opinion}
 
 
 def _xml(text: str) -> str:

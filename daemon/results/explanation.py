@@ -23,6 +23,8 @@ _COVERS_SHOWN = 3
 
 
 class Indicator(BaseModel):
+    """One sign of influence on a link: three masses that add up to 1, and the trust in them."""
+
     name: str
     influence: float
     passivity: float
@@ -31,6 +33,8 @@ class Indicator(BaseModel):
 
 
 class Listener(BaseModel):
+    """Someone who acted on the account, with the link's weight and what it was derived from."""
+
     user: str
     name: str | None
     weight: float
@@ -39,6 +43,8 @@ class Listener(BaseModel):
 
 
 class Cover(BaseModel):
+    """A higher seed, and how many of the account's listeners it shares."""
+
     rank: int
     user: str
     name: str | None
@@ -46,6 +52,8 @@ class Cover(BaseModel):
 
 
 class SetReason(BaseModel):
+    """The account's rank in one seed set, if it has one, and the reason in a sentence."""
+
     selector: str
     scenario: str
     rank: int | None
@@ -56,6 +64,8 @@ class SetReason(BaseModel):
 
 
 class Explanation(BaseModel):
+    """What `explain` prints about one account in one window."""
+
     campaign: str
     window: Span
     user: str
@@ -72,8 +82,12 @@ class Explanation(BaseModel):
 def explain(
     account: str, snapshot: Snapshot, sets: Iterable[SeedSet], listeners: int
 ) -> Explanation | None:
-    """Return None if the window holds nobody of this id or handle."""
-    if (user := _find(account, snapshot)) is None:
+    """Explain an account's place in each set, and list up to `listeners` of its audience.
+
+    Return None if the window holds nobody of this id or handle.
+    """
+    user = _find(account, snapshot)
+    if user is None:
         return None
     graph, opinions = snapshot.graph, snapshot.opinions
     links = np.arange(graph.offsets[user], graph.offsets[user + 1])
@@ -81,13 +95,14 @@ def explain(
     listens[graph.listeners[links]] = True
     strongest = links[np.argsort(-graph.weights[links], kind="stable")[:listeners]]
     own = np.array([user])
+    lowest = np.array([0])  # The user's links lie from (user, 0) up to (user + 1, 0).
     return Explanation(
         campaign=snapshot.campaign,
         window=Span(start=format_time(snapshot.start), end=format_time(snapshot.end)),
         user=snapshot.ids.take(own).decode()[0],
         name=snapshot.names_of(own)[0],
         audience=len(links),
-        actions=_actions(snapshot, pairs.pair(own, own * 0), pairs.pair(own + 1, own * 0)),
+        actions=_actions(snapshot, pairs.pair(own, lowest), pairs.pair(own + 1, lowest)),
         messages=opinions.messages[user],
         opinion=opinion_of(
             opinions.positive[user], opinions.negative[user], opinions.messages[user]
@@ -103,11 +118,14 @@ def explain(
 
 def _find(account: str, snapshot: Snapshot) -> int | None:
     """An exact id comes first. Of several with one handle, the most heard is meant."""
-    if (user := snapshot.number_of(account)) is not None:
+    user = snapshot.number_of(account)
+    if user is not None:
         return user
     marks = listed([account], snapshot.ids, snapshot.names)
-    found = np.flatnonzero(marks if marks is not None else [])
-    return int(found[snapshot.graph.audiences()[found].argmax()]) if len(found) else None
+    if marks is None or not marks.any():
+        return None
+    found = np.flatnonzero(marks)
+    return int(found[snapshot.graph.audiences()[found].argmax()])
 
 
 def _actions(snapshot: Snapshot, first_link: Ints, next_link: Ints) -> dict[str, int]:
@@ -120,10 +138,8 @@ def _actions(snapshot: Snapshot, first_link: Ints, next_link: Ints) -> dict[str,
 def _listeners(user: int, links: Ints, snapshot: Snapshot) -> list[Listener]:
     if not len(links):
         return []
-    masses, numbers = (
-        masses_of(snapshot.indicators(), snapshot.measure),
-        snapshot.graph.listeners[links],
-    )
+    masses = masses_of(snapshot.indicators(), snapshot.measure)
+    numbers = snapshot.graph.listeners[links]
     people = zip(snapshot.ids.take(numbers).decode(), snapshot.names_of(numbers), strict=True)
     listeners = []
     for link, (id_, name) in zip(links.tolist(), people, strict=True):
@@ -148,33 +164,40 @@ def _listeners(user: int, links: Ints, snapshot: Snapshot) -> list[Listener]:
 
 
 def _set_reason(user: int, listens: Bools, snapshot: Snapshot, seed_set: SeedSet) -> SetReason:
-    covers, covered, own = [], np.zeros_like(listens), None
+    covers = []
+    covered = np.zeros_like(listens)
+    own = None
     for seed in seed_set.seeds:
-        if (number := snapshot.number_of(seed.user)) == user:
+        number = snapshot.number_of(seed.user)
+        if number == user:
             own = seed
             break
         if number is not None:
             theirs = snapshot.graph.listeners_of(number)
-            if len(shared := theirs[listens[theirs]]):
+            shared = theirs[listens[theirs]]
+            if len(shared):
                 covered[shared] = True
                 covers.append(
                     Cover(rank=seed.rank, user=seed.user, name=seed.name, shared=len(shared))
                 )
     covers.sort(key=lambda each: -each.shared)
+    if own:
+        reason = f"Seed #{own.rank}: adds {own.gain:,.2f} to the spread."
+    else:
+        reason = _why_not(user, snapshot, seed_set)
     return SetReason(
         selector=seed_set.selector,
         scenario=seed_set.scenario,
         rank=own.rank if own else None,
-        reason=f"Seed #{own.rank}: adds {own.gain:,.2f} to the spread."
-        if own
-        else _why_not(user, snapshot, seed_set),
+        reason=reason,
         covered=int(covered.sum()),
         covered_by=covers[:_COVERS_SHOWN],
     )
 
 
 def _why_not(user: int, snapshot: Snapshot, seed_set: SeedSet) -> str:
-    graph, scenario = snapshot.graph, Scenario(seed_set.scenario)
+    graph = snapshot.graph
+    scenario = Scenario(seed_set.scenario)
     if not len(graph.listeners_of(user)):
         return "Not a seed: nobody acted on this account."
     if snapshot.barred is not None and snapshot.barred[user]:

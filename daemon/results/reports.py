@@ -4,6 +4,8 @@ from swaywatch.daemon.results.messages import GraphSize, Omissible, Part, Seed
 
 
 class Simulated(Part):
+    """The mean size of simulated cascades, seeds included, and its standard error."""
+
     model: str
     runs: int
     mean: float
@@ -11,6 +13,8 @@ class Simulated(Part):
 
 
 class Seconds(Part):
+    """How long it took to load the graph, and to choose the seeds."""
+
     load: float
     select: float
 
@@ -28,6 +32,8 @@ class StaticSeeds(Part):
 
 
 class WindowScore(Part):
+    """The people reached in the hop after one window: by its seeds, and by two yardsticks."""
+
     end: str
     reached: int
     leaderboard: int

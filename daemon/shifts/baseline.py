@@ -33,11 +33,15 @@ _RELEASE_PER_HOP = 1 / 6
 
 
 def memory_in_hops(windowing: Windowing) -> int:
+    """Return how far back "usual" reaches: four windows, and at least 48 hops."""
     return max(4 * windowing.panes, 48)
 
 
 def patience_in_hops(windowing: Windowing) -> int:
-    """The evidence for a change of place may take so long to build up."""
+    """Return how many hops after a change of rank a shift may still be raised for it.
+
+    The evidence takes time to build up, so this is a third of a window, and at least 3.
+    """
     return max(3, windowing.panes // 3)
 
 
@@ -60,7 +64,9 @@ class _Habits(Table):
 
     @classmethod
     def blank(cls, keys: Hashes) -> "_Habits":
-        none, fresh, said = (np.zeros((len(keys), *n)) for n in ((), [_MOST_FRESH_HOPS], [COLUMNS]))
+        none = np.zeros(len(keys))
+        fresh = np.zeros((len(keys), _MOST_FRESH_HOPS))
+        said = np.zeros((len(keys), COLUMNS))
         return cls(keys, none, none, none, none, fresh, none, said, said, none)
 
 
@@ -77,6 +83,8 @@ class _Totals(NamedTuple):
 
 
 class Baseline:
+    """Learns each account's usual level, audience and stance, and compares windows with them."""
+
     def __init__(self, windowing: Windowing) -> None:
         self._fade = 1 - 1 / memory_in_hops(windowing)
         self._fresh_hops = min(max(windowing.panes // 3, 1), _MOST_FRESH_HOPS)
@@ -86,47 +94,57 @@ class Baseline:
         self._end = NO_TIME
 
     def saved(self) -> Tree:
+        """Return the habits, their totals and the last window learned from, for the store."""
         return {"habits": self._habits, "totals": self._totals._asdict(), "end": self._end}
 
     def restore(self, saved: Tree) -> None:
-        self._habits, self._totals = _Habits(**saved["habits"]), _Totals(**saved["totals"])
+        """Replace all that was learned with what `saved` returned."""
+        self._habits = _Habits(**saved["habits"])
+        self._totals = _Totals(**saved["totals"])
         self._end = saved["end"]
 
     def forget(self, users: Hashes) -> None:
+        """Drop the habits of the accounts with these hashed ids."""
         self._habits = self._habits.where(~among(self._habits.key, users))
 
     def measure(self, snapshot: Snapshot) -> tuple[Deviations, Callable[[], None]]:
-        """Also return the learning from this window, which can wait until before the next."""
-        draw, totals = Draw.of(snapshot, self._fresh_hops), self._totals
+        """Return how a window departs from the baseline, and a function that learns from it.
+
+        Call that function before the next window is measured. Until then, nothing has changed.
+        """
+        draw = Draw.of(snapshot, self._fresh_hops)
+        totals = self._totals
         audiences = snapshot.graph.audiences()
         habits, number = self._with_newcomers(snapshot, audiences)
-        level, fresh, audience = (
-            np.append(c, 0.0)[number] for c in (draw.level, draw.fresh, audiences)
-        )
+        # An account with no audience in this window has the number -1, which picks the added 0.
+        level = np.append(draw.level, 0.0)[number]
+        fresh = np.append(draw.fresh, 0.0)[number]
+        audience = np.append(audiences, 0.0)[number]
         regulars = levels.highest(habits.level, _REGULARS)
         noise = self._noise(habits, regulars, fresh.sum())
 
-        floor = max(
-            _FEWEST_PEOPLE, _SHARE_OF_TOP * min(level[levels.highest(level, TOP)], default=0)
-        )
-        usual = habits.level, totals.unheld, regulars
-        scale = levels.scale_of(level, *usual, draw.dispersion * noise)
-        rose, fell = levels.moves(level, scale * habits.level, draw.dispersion * noise)
-        lately = levels.moves(fresh, levels.scale_of(fresh, *usual, noise) * habits.level, noise)
+        lowest_of_top = min(level[levels.highest(level, TOP)], default=0)
+        floor = max(_FEWEST_PEOPLE, _SHARE_OF_TOP * lowest_of_top)
+        level_noise = draw.dispersion * noise
+        scale = levels.scale_of(level, habits.level, totals.unheld, regulars, level_noise)
+        rose, fell = levels.moves(level, scale * habits.level, level_noise)
+        fresh_scale = levels.scale_of(fresh, habits.level, totals.unheld, regulars, noise)
+        rose_lately, fell_lately = levels.moves(fresh, fresh_scale * habits.level, noise)
         matters = (level >= floor) & (audience >= _FEWEST_PEOPLE)
-        voices, is_new = Voices(habits.said, habits.run, habits.run_hops), habits.level == 0
+        voices = Voices(habits.said, habits.run, habits.run_hops)
+        is_new = habits.level == 0
         # A dead feed teaches nothing, and nor does a window that a restart shows again.
-        if learns := draw.is_lively and snapshot.end > self._end:
-            voices = voices.after(
-                news_of(snapshot, number, is_new), is_new, self._fade, totals.hops
-            )
+        learns = draw.is_lively and snapshot.end > self._end
+        if learns:
+            news = news_of(snapshot, number, is_new)
+            voices = voices.after(news, is_new, self._fade, totals.hops)
         deviations = Deviations(
             draw.is_lively,
             habits.key,
             level,
-            draw.dispersion * noise,
-            rose=(rose | lately[0]) & matters,
-            fell=(fell | lately[1]) & (scale * habits.level >= floor),
+            level_noise,
+            rose=(rose | rose_lately) & matters,
+            fell=(fell | fell_lately) & (scale * habits.level >= floor),
             matters=matters,
             audience=audience,
             usual_audience=habits.audience / max(totals.hops, 1),
@@ -179,8 +197,10 @@ class Baseline:
         warming_up: bool,
     ) -> _Habits:
         """Learn from the jump since the hops before the fresh ones. A step makes only one."""
-        totals, pending = self._totals, habits.pending_unrest
-        if counts := totals.seen + 1 >= 2 * self._fresh_hops:
+        totals = self._totals
+        pending = habits.pending_unrest
+        can_compare = totals.seen + 1 >= 2 * self._fresh_hops
+        if can_compare:
             before = habits.fresh[:, self._fresh_hops - 1]
             pace = levels.typical(((fresh + 1) / (before + 1))[regulars], habits.level[regulars])
             jumps = levels.deviations(fresh, pace * before, 1.0) / np.sqrt(1 + pace)
@@ -192,7 +212,7 @@ class Baseline:
         moved = deviations.rose | deviations.fell
         released = pending * (1.0 if warming_up else _RELEASE_PER_HOP * ~moved)
         self._totals = totals._replace(
-            jumps=self._fade * totals.jumps + counts, seen=totals.seen + 1
+            jumps=self._fade * totals.jumps + int(can_compare), seen=totals.seen + 1
         )
         return replace(
             habits,
@@ -205,12 +225,14 @@ class Baseline:
     def _learn(
         self, habits: _Habits, deviations: Deviations, scale: float, warming_up: bool
     ) -> None:
-        """A move or a turn that lasts becomes the usual at once, and is no sign of unrest."""
-        fade, totals, voices = self._fade, self._totals, deviations.voices
-        hops, lasts = fade * totals.hops + 1, (habits.moved_hops > self._lasting_hops) & (scale > 0)
-        level = (
-            fade * np.where(lasts, deviations.level / (scale or 1), habits.level) + deviations.level
-        )
+        """A move or a turn that lasts becomes the baseline at once, and is no sign of unrest."""
+        fade = self._fade
+        totals = self._totals
+        voices = deviations.voices
+        hops = fade * totals.hops + 1
+        lasts = (habits.moved_hops > self._lasting_hops) & (scale > 0)
+        past_level = np.where(lasts, deviations.level / (scale or 1), habits.level)
+        level = fade * past_level + deviations.level
         # A window that is still filling up shows no usual audience either.
         audience = np.where(
             lasts | warming_up,

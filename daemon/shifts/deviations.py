@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
 from swaywatch.consumers.base.arrays import Bools, Floats, Hashes, locate
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.daemon.shifts.stances import Turn, Voices
 
 
 class Account(NamedTuple):
+    """One account's row of `Deviations`. The defaults describe an account that has none."""
+
     level: float = 0.0
     noise: float = 1.0
     """The variance of the level, per unit of it."""
@@ -26,7 +26,7 @@ class Account(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Deviations:
-    """One window against the habits from before it, by their rows."""
+    """One window against the baseline from before it: a row per account, sorted by `key`."""
 
     is_lively: bool
     key: Hashes
@@ -41,20 +41,19 @@ class Deviations:
     turned: Bools
 
     def accounts(self, users: list[str]) -> dict[str, Account]:
+        """Look up each of these ids. One that has no row gets the default `Account`."""
         rows, found = locate(self.key, Strings.encoded(users).hashes())
-        rows, accounts = rows[found], dict.fromkeys(users, Account())
-        counts = (
-            each[rows].round().astype(np.int64) for each in (self.audience, self.usual_audience)
-        )
-        columns = [
-            each[rows] for each in (self.level, self.noise, self.rose, self.fell, self.matters)
-        ]
-        for user, row, *values in zip(
-            compress(users, found),
-            rows,
-            *(each.tolist() for each in (*columns, *counts)),
-            strict=True,
-        ):
-            turns = self.voices.turns(row) if self.turned[row] else {}
-            accounts[user] = Account._make([*values, turns])
+        rows = rows[found]
+        accounts = dict.fromkeys(users, Account())
+        for user, row in zip(compress(users, found), rows.tolist(), strict=True):
+            accounts[user] = Account(
+                level=self.level.item(row),
+                noise=self.noise.item(row),
+                rose=self.rose.item(row),
+                fell=self.fell.item(row),
+                matters=self.matters.item(row),
+                audience=round(self.audience.item(row)),
+                usual_audience=round(self.usual_audience.item(row)),
+                turns=self.voices.turns(row) if self.turned[row] else {},
+            )
         return accounts

@@ -30,14 +30,16 @@ class Draw(NamedTuple):
 
     @classmethod
     def of(cls, snapshot: Snapshot, fresh_hops: int) -> Self:
+        """Count each user's listeners over the window, and over its last `fresh_hops` hops."""
         activity = snapshot.activity
         worth = worth_by_age((activity.end - activity.start) // activity.hop)
         level, fresh = np.zeros((2, snapshot.graph.users))
-        times = activity.actions.time, activity.end, activity.hop
+        links, times = activity.actions.link, activity.actions.time
         total, squares, youngest = _add_up(
-            activity.actions.link, *times, worth, ACTION_PRIOR, fresh_hops, level, fresh
+            links, times, activity.end, activity.hop, worth, ACTION_PRIOR, fresh_hops, level, fresh
         )
-        return cls(level, fresh, max(squares / total if total else 0, 0.5), youngest == 0)
+        dispersion = squares / total if total else 0
+        return cls(level, fresh, max(dispersion, 0.5), is_lively=youngest == 0)
 
 
 def typical(values: Floats, sizes: Floats) -> float:
@@ -48,7 +50,10 @@ def typical(values: Floats, sizes: Floats) -> float:
 
 
 def deviations(drawn: Count, expected: Count, noise: Count | float) -> Count:
-    """Square roots give counts of any size the same spread. Bursts count as single, large acts."""
+    """Return how many standard deviations `drawn` is above `expected`, or below if negative.
+
+    Square roots give counts of any size the same spread. Bursts count as single, large acts.
+    """
     offset = 3 / 8 * noise
     result: Count = 2 * (np.sqrt(drawn + offset) - np.sqrt(expected + offset)) / np.sqrt(noise)
     return result
@@ -84,16 +89,19 @@ def scale_of(drawn: Floats, usual: Floats, unheld: float, regulars: Ints, noise:
         return 0.0
     scale = typical(drawn[regulars] / usual[regulars], usual[regulars])
     for _ in range(2):
-        steady = ~np.logical_or(*moves(drawn, usual * scale, noise))
-        if (rest := (usual * steady).sum() + unheld) > 0.05 * usual.sum():
+        rose, fell = moves(drawn, usual * scale, noise)
+        steady = ~(rose | fell)
+        rest = (usual * steady).sum() + unheld
+        if rest > 0.05 * usual.sum():
             scale = float((drawn * steady).sum() / rest)
     return scale
 
 
 def highest(values: Floats, count: int) -> Ints:
-    rows = (
-        np.argpartition(-values, count)[:count] if len(values) > count else np.arange(len(values))
-    )
+    """Return the rows of the `count` highest values, in no order. Only those above 0 count."""
+    if len(values) <= count:
+        return np.flatnonzero(values > 0)
+    rows = np.argpartition(-values, count)[:count]
     return rows[values[rows] > 0]
 
 

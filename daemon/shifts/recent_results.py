@@ -15,6 +15,8 @@ RECENT = 96
 
 
 class Place(NamedTuple):
+    """One seed of a published set, cut down to what shifts and the page need."""
+
     rank: int
     name: str | None
     gain: float
@@ -22,6 +24,8 @@ class Place(NamedTuple):
 
 
 class Standing(NamedTuple):
+    """One published set in brief: its window's end, its top in detail, and all its ids."""
+
     end: int
     places: Mapping[str, Place]
     """The top of a set and its watched accounts, by rank."""
@@ -30,6 +34,7 @@ class Standing(NamedTuple):
 
     @classmethod
     def of(cls, seed_set: SeedSet) -> Self:
+        """Keep the places of a set's first `TOP` and watched seeds, and only ids of the rest."""
         places = {
             seed.user: Place(seed.rank, seed.name, seed.gain, bool(seed.watched))
             for seed in seed_set.seeds
@@ -38,14 +43,17 @@ class Standing(NamedTuple):
         return cls(seed_set.end, places, tuple(sys.intern(seed.user) for seed in seed_set.seeds))
 
     def top(self) -> list[str]:
+        """Return the ids of the seeds ranked `TOP` or better, best first."""
         return [user for user, place in self.places.items() if place.rank <= TOP]
 
     def rank_of(self, user: str) -> int | None:
+        """Return a user's rank, counted from 1, or None if they were not a seed."""
         if place := self.places.get(user):
             return place.rank
         return self.seeds.index(user) + 1 if user in self.seeds else None
 
     def without(self, users: Set[str]) -> Self:
+        """Leave these accounts out. The others in `places` keep their ranks."""
         if users.isdisjoint(self.seeds):
             return self
         places = {user: place for user, place in self.places.items() if user not in users}
@@ -53,13 +61,17 @@ class Standing(NamedTuple):
 
 
 class RecentResults:
-    """Mappings are replaced, never changed, so readers need no lock. Oldest come first."""
+    """The last `RECENT` sets (`trails`) and shifts of each key, oldest first.
+
+    Mappings are replaced, never changed, so readers need no lock.
+    """
 
     def __init__(self) -> None:
         self.trails: Mapping[str, tuple[Standing, ...]] = {}
         self.shifts: Mapping[str, tuple[Shift, ...]] = {}
 
     def note(self, sets: Iterable[SeedSet], shifts: Iterable[Shift]) -> None:
+        """Append these messages under their keys, and drop the oldest beyond `RECENT`."""
         trails, raised = dict(self.trails), dict(self.shifts)
         for each in sets:
             trails[each.key] = (*trails.get(each.key, ()), Standing.of(each))[-RECENT:]
@@ -68,6 +80,7 @@ class RecentResults:
         self.trails, self.shifts = trails, raised
 
     def forget(self, users: Set[str]) -> None:
+        """Take these accounts out of every set, and drop the shifts about them."""
         self.trails = {
             key: tuple(each.without(users) for each in trail) for key, trail in self.trails.items()
         }
@@ -77,5 +90,6 @@ class RecentResults:
         }
 
     def newest_shifts(self) -> list[Shift]:
+        """Return the shifts of all keys together, those of the latest window first."""
         shifts = [each for own in self.shifts.values() for each in own]
         return sorted(shifts, key=lambda each: each.end, reverse=True)

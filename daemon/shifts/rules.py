@@ -25,6 +25,8 @@ _OVERLAP = 0.85
 
 
 class Finding(NamedTuple):
+    """A shift before it is worded. A reshuffle has no user, and only a flip has a side."""
+
     type: ShiftType
     user: str | None
     side: int = 0
@@ -32,6 +34,8 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Case:
+    """All that is needed to judge one key's newest set: its past sets, shifts and accounts."""
+
     windowing: Windowing
     side: int
     """The opinion that the scenario asks for: 1, -1, or 0 for any."""
@@ -41,7 +45,12 @@ class Case:
     accounts: Mapping[str, Account]
 
     def findings(self) -> Iterator[Finding]:
-        top, tops = self.now.top(), [each.top() for each in self._lately]
+        """Yield any reshuffle, new leader, entries, exits and flips of opinion, in that order.
+
+        Without a recent set to compare with, there are none.
+        """
+        top = self.now.top()
+        tops = [each.top() for each in self._lately]
         if not tops:
             return
         lately = dict.fromkeys(user for each in tops for user in each)
@@ -80,23 +89,26 @@ class Case:
     def _last_words(self) -> dict[str | None, ShiftType | None]:
         """Whether subscribers last heard that an account entered the top, or left it."""
         moves = self._raised(memory_in_hops(self.windowing), ShiftType.ENTERED, ShiftType.LEFT)
-        return {
-            each.user: None
-            if each.type is ShiftType.ENTERED and (each.rank or 0) > TOP
-            else each.type
-            for each in moves
-        }
+        words: dict[str | None, ShiftType | None] = {}
+        for each in moves:
+            # A watched account is reported on entering the set, which may be below the top.
+            entered_below_top = each.type is ShiftType.ENTERED and (each.rank or 0) > TOP
+            words[each.user] = None if entered_below_top else each.type
+        return words
 
     def _gained(self, user: str) -> bool:
-        account, turn = self.accounts[user], self.accounts[user].turns.get(self.side)
+        account = self.accounts[user]
+        turn = account.turns.get(self.side)
         return account.rose or (account.matters and turn in (Turn.TO, Turn.FLIPPED_TO))
 
     def _lost(self, user: str) -> bool:
-        account, turn = self.accounts[user], self.accounts[user].turns.get(self.side)
+        account = self.accounts[user]
+        turn = account.turns.get(self.side)
         return account.fell or (account.matters and turn is Turn.AWAY)
 
     def _has_left(self, user: str, top: list[str]) -> bool:
-        word, account = self._last_words.get(user), self.accounts[user]
+        word = self._last_words.get(user)
+        account = self.accounts[user]
         if self._lost(user):
             return word is not ShiftType.LEFT
         # The rise that was reported has passed, unless the account only hovers at the edge.
@@ -107,16 +119,19 @@ class Case:
         panes = max(self.windowing.panes, patience_in_hops(self.windowing))
         reported = self._raised(panes, ShiftType.LEADER_CHANGED)
         leaders = Counter(user for each in self._since(panes) for user in each.top()[:1])
-        usual = (
-            reported[-1].user if reported else max(leaders, key=leaders.__getitem__, default=None)
-        )
+        if reported:
+            usual = reported[-1].user
+        else:
+            usual = max(leaders, key=leaders.__getitem__, default=None)
         if usual is None or usual == leader:
             return False
         has_cause = self._gained(leader) or (usual in self.accounts and self._lost(usual))
         if not (has_cause or reported) or not self.accounts[leader].matters:
             return False
-        gain, rival = self.now.places[leader].gain, self.now.places.get(usual)
-        account, share = self.accounts[leader], rival.gain / gain if rival and gain else 0.0
+        gain = self.now.places[leader].gain
+        rival = self.now.places.get(usual)
+        account = self.accounts[leader]
+        share = rival.gain / gain if rival and gain else 0.0
         deviations = (1 - share) * math.sqrt(account.level / ((1 + share) * account.noise))
         return share * _LEAD <= 1 and deviations >= _LEAD_DEVIATIONS
 

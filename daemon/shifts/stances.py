@@ -25,7 +25,10 @@ _OUTBURST = 1 / 8
 
 
 class Turn(Enum):
-    """Relative to one side, positive or negative."""
+    """How an account's stance moved relative to one side, positive or negative.
+
+    It came from the opposite side (`FLIPPED_TO`) or from no clear side (`TO`), or left (`AWAY`).
+    """
 
     FLIPPED_TO = auto()
     TO = auto()
@@ -38,10 +41,10 @@ def news_of(snapshot: Snapshot, numbers: Ints, is_newcomer: Bools) -> Floats:
     row_of = np.full(snapshot.graph.users + 1, -1)
     row_of[numbers] = np.arange(len(numbers))
     own = np.flatnonzero(row_of[authors] >= 0)
-    own = own[
-        is_newcomer[row_of[authors[own]]] | (times[own] >= snapshot.end - snapshot.activity.hop)
-    ]
-    rows, stances = row_of[authors[own]], stances[own]
+    in_last_hop = times[own] >= snapshot.end - snapshot.activity.hop
+    own = own[is_newcomer[row_of[authors[own]]] | in_last_hop]
+    rows = row_of[authors[own]]
+    stances = stances[own]
     columns = None, stances, stances >= CLEAR_STANCE / 2, stances <= -CLEAR_STANCE / 2
     return np.stack([sums_by(rows, each, len(numbers)) for each in columns], axis=1)
 
@@ -58,8 +61,11 @@ class Voices:
         """Add a hop's messages. A run ends, and becomes part of the usual, with a usual message."""
         after = type(self)(fade * self.usual, np.zeros(self.run.shape), np.zeros(len(news)))
         rows = np.flatnonzero(self.run[:, COUNT] + news[:, COUNT] > 0)  # Most have no run.
-        usual, news, run_hops = after.usual[rows], news[rows], self.run_hops[rows] + 1
-        run, was = self.run[rows] + news, _mean(usual)
+        usual = after.usual[rows]
+        news = news[rows]
+        run_hops = self.run_hops[rows] + 1
+        run = self.run[rows] + news
+        was = _mean(usual)
         is_usual = np.abs(_mean(run) - was) < CLEAR_STANCE
         is_usual |= (np.abs(_mean(news) - was) < CLEAR_STANCE) & (news[:, COUNT] > 0)
         # Stronger or milder words on the same side are no turn, and would dilute one that follows.
@@ -71,27 +77,30 @@ class Voices:
         )
         ends = is_usual | is_unknown | is_newcomer[rows]
         after.usual[rows[ends]] += run[ends]
-        after.run[rows[~ends]], after.run_hops[rows[~ends]] = run[~ends], run_hops[~ends]
+        after.run[rows[~ends]] = run[~ends]
+        after.run_hops[rows[~ends]] = run_hops[~ends]
         return after
 
     def are_sure(self) -> Bools:
         """Mark the runs that chance does not explain, by a sign test, which fits any scoring."""
-        usual, rows = self.usual, np.flatnonzero(self.run[:, COUNT] > 1)
+        usual = self.usual
+        rows = np.flatnonzero(self.run[:, COUNT] > 1)
         is_sure = np.zeros(len(usual), np.bool_)
         if not len(rows):
             return is_sure
         sides = np.sign(np.trunc(_mean(usual) / CLEAR_STANCE)).astype(np.int64) + 1
         known = usual[:, COUNT] >= _ENOUGH_TO_HAVE_A_SIDE
-        past, run = usual[rows], self.run[rows]
+        past = usual[rows]
+        run = self.run[rows]
         for column in (POSITIVE, NEGATIVE):
-            taken, spoken = (sums_by(sides[known], usual[known, c], 3) for c in (column, COUNT))
+            taken = sums_by(sides[known], usual[known, column], 3)
+            spoken = sums_by(sides[known], usual[known, COUNT], 3)
             common = ((taken + 0.5) / (spoken + 1))[sides[rows]]
             expected = (past[:, column] + _PRIOR * common) / (past[:, COUNT] + _PRIOR)
             # A thin past limits the force of the evidence.
             force = np.minimum(run[:, COUNT], past[:, COUNT] + 2)
-            is_sure[rows] |= (
-                force * _divergence(run[:, column] / run[:, COUNT], expected) >= _EVIDENCE
-            )
+            share = run[:, column] / run[:, COUNT]
+            is_sure[rows] |= force * _divergence(share, expected) >= _EVIDENCE
         is_sure[rows] = np.where(past[:, COUNT] > 0, is_sure[rows], run[:, COUNT] >= 3)
         return is_sure
 
@@ -106,7 +115,8 @@ class Voices:
         """Return what a sure run means for the sides 1 and -1."""
         turns = {}
         for side in (1, -1):
-            was, now = (side * _mean(sums[[row]])[0] for sums in (self.usual, self.run))
+            was = side * _mean(self.usual[[row]])[0]
+            now = side * _mean(self.run[[row]])[0]
             if was < CLEAR_STANCE / 2 and now >= CLEAR_STANCE:
                 turns[side] = Turn.FLIPPED_TO if was <= -CLEAR_STANCE else Turn.TO
             elif was >= CLEAR_STANCE and now < CLEAR_STANCE / 2:
@@ -120,7 +130,9 @@ def _mean(sums: Floats) -> Floats:
 
 
 def _divergence(share: Floats, usual: Floats) -> Floats:
-    pairs = (share, usual), (1 - share, 1 - usual)
-    one, other = (seen * np.log(np.maximum(seen, 1e-9) / usual) for seen, usual in pairs)
+    """Return the Kullback-Leibler divergence of each share from the usual one."""
+    rest = 1 - share
+    one = share * np.log(np.maximum(share, 1e-9) / usual)
+    other = rest * np.log(np.maximum(rest, 1e-9) / (1 - usual))
     total: Floats = one + other
     return total

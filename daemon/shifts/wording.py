@@ -20,12 +20,15 @@ def shift_of(
     account: Account | None = None,
     watched: bool = False,
 ) -> Shift:
-    noun, who = _NOUNS.get(seed_set.scenario, "advocate"), name or finding.user
+    """Make the message for a finding in a seed set, with its id and a one-line summary."""
+    noun = _NOUNS.get(seed_set.scenario, "advocate")
+    who = name or finding.user
     match finding.type:
         case ShiftType.ENTERED:
             summary = f"{who} is now {noun} #{rank}"
         case ShiftType.LEFT:
-            summary = f"{who} is no longer among the {f'top {TOP} ' if rank else ''}{noun}s"
+            group = f"top {TOP} {noun}s" if rank else f"{noun}s"
+            summary = f"{who} is no longer among the {group}"
         case ShiftType.LEADER_CHANGED:
             summary = f"{who} is now the leading {noun}"
         case ShiftType.OPINION_FLIPPED:
