@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from xopen import zstd
 
-from swaywatch.consumers import lines as line_reading
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.events.event import Kind
+from swaywatch.consumers.formats import lines as line_reading
 from tests.support.data import DATA, HIGGS
 from tests.support.events import T0, event, lines
 from tests.support.files import Loaded

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swaywatch.consumers import lines as line_reading
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.events.event import Kind
+from swaywatch.consumers.formats import lines as line_reading
 from swaywatch.consumers.formats.tables.reader import TableOptions
 from tests.support.events import T0
 
