@@ -1,8 +1,9 @@
 """The canonical event: the one definition of what a valid record is."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
-from typing import Annotated, Required
+from typing import Annotated, Any, Required, cast
 
 from pydantic import (
     AfterValidator,
@@ -109,11 +110,26 @@ _parse_canonical = parser_for(Event)
 
 
 def parse_event(record: bytes) -> Event:
+    """Validate one canonical JSON record, and put its `platform` before its ids.
+
+    Raises `ValueError` with the cause.
+    """
+    event = parse_unqualified(record)
+    if not event.get("platform"):
+        return event
+    columns = {name: [value] for name, value in event.items()}
+    qualify(columns, [event["platform"]])
+    return cast(Event, {name: column[0] for name, column in columns.items()})
+
+
+def parse_unqualified(record: bytes) -> Event:
+    """Like `parse_event`, for a reader that will `qualify` a whole batch at once."""
     event = _parse_canonical(record)
     if cause := check_event(event):
         raise ValueError(cause)
-    if platform := event.get("platform"):
-        _qualify(event, platform + b":")
+    # With a platform before it, an empty mention would pass for an id.
+    if "platform" in event and event["platform"] and (mentions := event.get("mentions")):
+        event["mentions"] = [user for user in mentions if user]
     return event
 
 
@@ -128,11 +144,24 @@ def check_event(event: Event) -> str | None:
     return None if event.get("actor") else "actor is missing"
 
 
-def _qualify(event: Event, prefix: bytes) -> None:
-    for field in ("actor", "target", "ref", "id"):
-        if isinstance(value := event.get(field), bytes) and value:
-            event[field] = prefix + value
-    if mentions := event.get("mentions"):
-        event["mentions"] = [prefix + user for user in mentions if user]
-    if names := event.get("names"):
-        event["names"] = {prefix + user: name for user, name in names.items()}
+def qualify(fields: dict[str, Any], platforms: Sequence[bytes | None]) -> None:
+    """Put each row's platform before its ids, in place: `ann` on `x` becomes `x:ann`.
+
+    `fields` has a column for each key of `Event` that occurs. Absent ids stay absent.
+    """
+    if not any(platforms):
+        return
+    prefixes = [platform + b":" if platform else b"" for platform in platforms]
+    for name in fields.keys() & {"actor", "target", "ref", "id"}:
+        rows = zip(prefixes, fields[name], strict=True)
+        fields[name] = [prefix + each if each else each for prefix, each in rows]
+    if "mentions" in fields:
+        fields["mentions"] = [
+            [prefix + user for user in users] if users and prefix else users
+            for prefix, users in zip(prefixes, fields["mentions"], strict=True)
+        ]
+    if "names" in fields:
+        fields["names"] = [
+            {prefix + user: name for user, name in names.items()} if names and prefix else names
+            for prefix, names in zip(prefixes, fields["names"], strict=True)
+        ]

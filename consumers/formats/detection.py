@@ -12,6 +12,7 @@ from swaywatch.consumers.formats.tables.header import (
     looks_delimited,
     no_header,
 )
+from swaywatch.consumers.formats.unreadable import refuse_unreadable
 
 JSON = "json"
 SAMPLE_LINES = 100
@@ -22,11 +23,6 @@ _LOOKS_LIKE = {
 }
 _LINK = re.compile(rb"[^\s,;|]+[ \t]+[0-9]+")
 _KONECT = re.compile(rb"%\s*(sym|asym|bip)\b")
-_UNREADABLE = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "is a workbook or a zip archive: save or unpack it as CSV",
-    rb"\xff\xfe|\xfe\xff|.\0.\0": "is UTF-16: save it as UTF-8",
-    rb"[^\r\n]*\r[^\r\n]": "has lines that end in CR alone: save it with LF or CRLF",
-}
 
 
 def spans_lines(start: bytes) -> bool:
@@ -38,9 +34,7 @@ def spans_lines(start: bytes) -> bool:
 
 def format_of(lines: Sequence[bytes], columns: Mapping[str, str], name: str) -> str | Header | None:
     """Return the format, or a table's header. None means that these lines do not tell."""
-    for pattern, complaint in _UNREADABLE.items():
-        if lines and re.match(pattern, lines[0]):
-            raise UsageError(f"{name} {complaint}.")
+    refuse_unreadable(b"\n".join(lines), name, allow_zero_bytes=True)
     if lines and _KONECT.match(lines[0]):
         return "konect"
     records = _records(lines)

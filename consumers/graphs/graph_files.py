@@ -12,6 +12,7 @@ import numpy as np
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.events.validation import MAX_RECORD_BYTES, TOO_LARGE
 from swaywatch.consumers.formats.lines import Block, DamagedFileError, name_of, read_blocks
+from swaywatch.consumers.formats.unreadable import refuse_unreadable
 from swaywatch.consumers.graphs.link_cells import BLANKS, LineError, cells_of
 from swaywatch.consumers.graphs.link_header import Columns
 from swaywatch.consumers.graphs.link_list import links_in, read_link_list
@@ -27,9 +28,6 @@ _OTHER_FORMATS = {
     rb"(?i)\s*\*(vertices|network)": "a Pajek file",
     rb"\s*(strict\s+)?(di)?graph[^\n]*\{": "a DOT file",
     rb"(?s).*<gexf": "GEXF",
-    rb"PK\x03\x04": "a zip archive or a workbook",
-    rb"(?s).{0,400}\0": "not UTF-8 text",
-    rb"[^\r\n]*\r[^\r\n]": "saved with lines that end in CR alone",
 }
 
 
@@ -62,6 +60,7 @@ def _read(blocks: list[Block], name: str, weighted: bool) -> Links:
                 f"{name} is {kind}: expected an edge list, Matrix Market, GML or GraphML, in "
                 "UTF-8 with LF or CRLF."
             )
+    refuse_unreadable(start, name, allow_zero_bytes=False)
     return read_link_list(blocks, weighted)
 
 

@@ -12,6 +12,7 @@ from swaywatch.consumers.base.errors import quote
 from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.formats.lines import Block
 from swaywatch.consumers.formats.readers.rows import COMMENT_MARKS, faulty_ids
+from swaywatch.consumers.formats.rounded_ids import first_clearly_rounded, why_rounded
 from swaywatch.consumers.graphs.link_cells import Cells, LineError, cells_of, rows_of, separator_of
 from swaywatch.consumers.graphs.link_header import Columns, named_columns
 from swaywatch.consumers.graphs.links import Links, probability
@@ -21,7 +22,6 @@ log = logging.getLogger(__name__)
 _TITLE_LINES = 5
 _SAMPLE_LINES = 20
 _STARTS_A_NUMBER = list(b"0123456789+-.")
-_ROUNDED = re.compile(rb"[0-9][.,][0-9]+E\+[0-9][0-9]")
 _ARROW = re.compile(rb"<?[-=]+>|<[-=]+|--")
 
 
@@ -137,13 +137,9 @@ def _refuse_other_layouts(cells: Cells) -> None:
 
 def _refuse_rounded_ids(cells: Cells) -> None:
     for column in (cells.influencer, cells.listener):
-        if (column.data == ord("+")).any():
-            for row, cell in enumerate(column.cells()):
-                if _ROUNDED.fullmatch(cell):
-                    raise LineError(
-                        cells.line[row],
-                        f"a spreadsheet has rounded the id {quote(cell)}; export ids as text",
-                    )
+        row = first_clearly_rounded(column)
+        if row is not None:
+            raise LineError(cells.line[row], why_rounded(column.cell(row)))
 
 
 def _refuse_ids_taken_for_comments(cells: Cells, blocks: list[Block]) -> None:

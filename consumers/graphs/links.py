@@ -73,6 +73,4 @@ def links_of(graph: Any, weighted: bool) -> Links:
             except ValueError as error:
                 ends = f"{ids[influencers[link]]} to {ids[listeners[link]]}"
                 raise UsageError(f"The link from {ends} {error}.") from None
-    return Links(
-        Strings.of([each.encode() for each in ids]), influencers, listeners, weights, False
-    )
+    return Links(Strings.encoded(ids), influencers, listeners, weights, False)

@@ -163,12 +163,37 @@ def test_a_truncated_archive_gives_what_is_whole_and_says_where_it_ends(load):
         ("% bip unweighted\n1 1 1 5\n", "bipartite"),
         ("% asym unweighted\n1 2\n", "has no times"),
         (FORMS["snap"].decode().encode("utf-16"), "is UTF-16"),
+        ("标题\nactor,time\n".encode("utf-16"), "is UTF-16"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "is a workbook"),
         (FORMS["events"].replace(b"\n", b"\r"), "CR alone"),
     ],
 )
 def test_a_file_that_cannot_be_read_by_lines_is_refused_with_the_cause(load, content, cause):
     with pytest.raises(UsageError, match=cause):
         load(content)
+
+
+def test_zero_bytes_in_the_first_line_cost_only_that_line(load):
+    loaded = load(b"{\0\n" + FORMS["events"])
+    assert (loaded.rows, list(loaded.rejected)) == (ROWS, [1])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"time,kind,actor,target,platform\n{T0},like,a,b,x\n{T0},like,a,b,\n{T0},post,a,,y\n",
+        lines(
+            [
+                event(0, "like", "a", "b", platform="x"),
+                event(0, "like", "a", "b"),
+                event(0, "post", "a", platform="y"),
+            ]
+        ),
+    ],
+    ids=["table", "events"],
+)
+def test_each_record_has_its_own_platform_before_its_ids(load, content):
+    assert [row[2:] for row in load(content).rows] == [("x:a", "x:b"), ("a", "b"), ("y:a", "")]
 
 
 fields = st.sampled_from([b"a", b"#", b"1", b"RT", b"9" * 19, b"%d" % T0]) | st.binary(max_size=4)

@@ -50,6 +50,7 @@ def read(tmp_path_factory):
         "edge [ source 1 target 2 ] edge [ source 3 target 2 ] edge [ source 2 target 3 ] ]",
         "\n".join(nx.generate_graphml(nx.DiGraph([(1, 2), (3, 2), (2, 3)]))),
         gzip.compress(b"1 2\n3 2\n2 3\n"),
+        b"\xff\xfesource,target\n1,2\n3,2\n2,3\n",
     ],
 )
 def test_one_graph_however_it_is_saved(read, content):
@@ -126,7 +127,11 @@ def test_a_reverse_link_that_is_listed_keeps_its_own_weight(read):
         ("1,2\n1.23457E+17,2\n", False, "line 2: a spreadsheet has rounded"),
         (b"1 2\n\xe9 3\n", False, "line 2: the id .* is not UTF-8"),
         ("1 " + "x" * 513, False, "line 1: an id is longer than 512 bytes"),
-        ("1 2\n".encode("utf-16"), False, "is not UTF-8 text"),
+        ("1 2\n".encode("utf-16"), False, "is UTF-16: save it as UTF-8"),
+        ("1 2\r\n".encode("utf-16-be"), False, "is not UTF-8 text"),
+        (b"PAR1\r\x15\0", False, "is not UTF-8 text"),
+        (b"PK\x03\x04", False, "is a workbook or a zip archive"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", False, "is a workbook or a zip archive"),
         ("1 2\r3 4\r", False, "CR alone"),
         ('{"nodes": []}', False, "is JSON"),
         (gzip.compress(b"1 2\n" * 10_000)[:-10], False, "cut off"),
@@ -144,6 +149,39 @@ def test_a_reverse_link_that_is_listed_keeps_its_own_weight(read):
 def test_a_fault_names_its_place_and_cause(read, content, weighted, words):
     with pytest.raises(UsageError, match=words):
         read(content, weighted)
+
+
+@pytest.mark.parametrize("line", ["{}\t2", "2\t{}"])
+@pytest.mark.parametrize(
+    "rounded",
+    ["1.23457E+11", "1,23457E+17", "1.23457e+15", "1.23457e+17", "1.2345678901234568e+17", "1E+18"],
+)
+def test_an_id_that_is_clearly_rounded_refuses_the_graph(read, line, rounded):
+    with pytest.raises(UsageError) as refusal:
+        read(f"+1\tc++\n{line.format(rounded)}\n")
+    assert f"line 2: a spreadsheet has rounded the id '{rounded}'" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        pytest.param("1.200000000000000000e+01", id="numpy.savetxt"),
+        pytest.param("1.234567890123456000e+15", id="numpy.savetxt, long"),
+        pytest.param("1.200000e+01", id="printf"),
+        pytest.param("1.5e+06", id="R"),
+        pytest.param("1e+05", id="R, one digit"),
+        pytest.param("1E+05", id="small and round"),
+        pytest.param("1234567890123456.0", id="pandas"),
+        pytest.param("2.4E10", id="a clone's name"),
+        pytest.param("PHONE+44", id="a word"),
+    ],
+)
+def test_an_id_that_only_looks_like_a_float_is_kept(read, node):
+    assert read(f"{node} +1\n") == {(node, "+1"): 1}
+
+
+def test_a_weight_or_a_time_may_have_an_exponent(read):
+    assert read("1 2 1.23457E+17\n") == {("1", "2"): 1}
 
 
 _PIECES = [*'12a \t\n\n\r,;"#{\0é', "0.5", "source", "target", f"{BANNER} real\n", "graph [", "]"]

@@ -92,6 +92,8 @@ def test_options_settle_the_order_the_zone_and_the_columns(load):
         (dated("13/04/2026", "04/14/2026"), "line 3: .* is month-first, but .* is day-first"),
         (dated("45245.5", "45245.6"), "a spreadsheet's count of days"),
         (CLEAN.replace("bo", "1.23457E+18"), "line 3: a spreadsheet has rounded .* as text"),
+        (CLEAN.replace("bo", "1E+18"), "line 3: a spreadsheet has rounded"),
+        (CLEAN.replace("bo", "123456789012345680.0"), "line 3: a spreadsheet has rounded"),
         ("user_id,time\n" + "".join(f"11780078132573{n}0000,{T0}\n" for n in "123"), "has rounded"),
         (CLEAN.encode("cp1252"), "line 2 is not UTF-8: save the file as CSV UTF-8"),
         (CLEAN.replace("actor", "who"), "no column for the actor among 'time', 'kind', 'who'"),

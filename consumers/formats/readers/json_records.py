@@ -11,7 +11,7 @@ from swaywatch.consumers.base.arrays import Ints
 from swaywatch.consumers.base.errors import quote
 from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.consumers.events.batch import Batch, Origin, Rejection
-from swaywatch.consumers.events.event import check_event, parse_event
+from swaywatch.consumers.events.event import check_event, parse_unqualified, qualify
 from swaywatch.consumers.events.tabulation import Fields, Tabulator
 from swaywatch.consumers.events.validation import MAX_RECORD_BYTES, without_half_characters
 from swaywatch.consumers.formats.platforms import bluesky, mastodon, reddit, twitter_v1, twitter_v2
@@ -31,7 +31,7 @@ def _shape(format_: str, keys: str, read: Callable[[bytes], Sequence[Outcome]]) 
     return _Shape(format_, frozenset(keys.split()), read)
 
 
-_CANONICAL = _shape("events", "kind actor", lambda record: (parse_event(record),))
+_CANONICAL = _shape("events", "kind actor", lambda record: (parse_unqualified(record),))
 # Of each format, the first shape words the errors of a record that has none.
 _SHAPES = (
     _CANONICAL,
@@ -73,7 +73,7 @@ class JsonReader:
         for index, record in enumerate(records):
             try:
                 if shape is _CANONICAL:
-                    rows.append(parse_event(record))
+                    rows.append(parse_unqualified(record))
                     indices.append(index)
                     continue
                 outcomes, own = shape.read(record), shape
@@ -134,7 +134,8 @@ def _keys_of(record: bytes) -> set[str]:
 
 
 def _fields_of(rows: list[Any]) -> Fields:
-    fields = {}
+    """Turn events into columns, with each one's platform before its ids."""
+    fields: dict[str, Any] = {}
     for name in sorted({"kind", "time"}.union(*rows)):
         if absent := _ABSENT.get(name):
             fields[name] = [absent if (value := row.get(name)) is None else value for row in rows]
@@ -142,4 +143,5 @@ def _fields_of(rows: list[Any]) -> Fields:
             fields[name] = [row.get(name) or b"" for row in rows]
         else:
             fields[name] = [row.get(name) for row in rows]
+    qualify(fields, fields.get("platform", ()))
     return fields

@@ -4,7 +4,7 @@ import re
 from typing import Any
 from zlib import crc32
 
-from swaywatch.consumers.events.event import Kind, parse_kind
+from swaywatch.consumers.events.event import Kind, parse_kind, qualify
 from swaywatch.consumers.formats.platforms.common import POST, REPLY, language
 from swaywatch.consumers.formats.tables.accounts import Accounts, Ids
 from swaywatch.consumers.formats.tables.ids import NO_VALUE, id_column
@@ -41,7 +41,7 @@ class PlainColumns:
         if (mentions := self._accounts.mentions(sheet, fields)) is not None:
             fields["mentions"] = mentions
         if "platform" in places:
-            _qualify(fields, sheet.column(places["platform"]))
+            qualify(fields, list(map(str.encode, sheet.column(places["platform"]))))
         return fields
 
     def _tell_links_apart(self, fields: dict[str, Any]) -> None:
@@ -105,14 +105,3 @@ def _apply_reddits_rules(sheet: Sheet, fields: dict[str, Any]) -> None:
             fields[name] = [
                 each[3:] if each.startswith(_REDDIT_PREFIXES) else each for each in fields[name]
             ]
-
-
-def _qualify(fields: dict[str, Any], platforms: list[str]) -> None:
-    prefixes = [f"{platform}:".encode() if platform else b"" for platform in platforms]
-    for name in fields.keys() & {"actor", "target", "id", "ref"}:
-        fields[name] = [
-            each and prefix + each for prefix, each in zip(prefixes, fields[name], strict=True)
-        ]
-    if "mentions" in fields:
-        rows = zip(prefixes, fields["mentions"], strict=True)
-        fields["mentions"] = [users and [prefix + each for each in users] for prefix, users in rows]
