@@ -64,7 +64,10 @@ def positions_in(keys: Hashes, wanted: Hashes) -> tuple[Ints, Bools]:
 
 
 def sums_by(groups: Ints, values: NDArray[Any] | None, count: int) -> Floats:
-    """`np.bincount` with weights, which gives integers when there are none."""
+    """Return the sum of `values` in each of `count` groups, or with no values their sizes.
+
+    Unlike `np.bincount`, it always gives floats.
+    """
     return np.bincount(groups, values, count).astype(np.float64, copy=False)
 
 
@@ -76,7 +79,10 @@ def offsets_of(lengths: NDArray[Any]) -> Ints:
 
 
 def among(hashes: Hashes, wanted: Hashes) -> Bools:
-    """Like `np.isin`, but a table of low bits spares most rows the search."""
+    """Mark the `hashes` that are in `wanted`.
+
+    Like `np.isin`, but a table of low bits spares most rows the search.
+    """
     low_bits = np.uint64(2**20 - 1)
     maybe = np.zeros(2**20, np.bool_)
     maybe[wanted & low_bits] = True

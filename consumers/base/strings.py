@@ -19,13 +19,17 @@ _LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Strings:
-    """Row `i` is `data[offsets[i]:offsets[i + 1]]`. An empty string means "absent"."""
+    """A column of byte strings, in which an empty one means "absent".
+
+    Row `i` is `data[offsets[i]:offsets[i + 1]]`.
+    """
 
     data: Bytes
     offsets: Ints
 
     @classmethod
     def of(cls, cells: Sequence[bytes]) -> Strings:
+        """Copy byte strings into a column, one to a row."""
         joined = bytearray(b"".join(cells))
         if not joined:
             return cls.blank(len(cells))
@@ -34,14 +38,20 @@ class Strings:
 
     @classmethod
     def encoded(cls, texts: Iterable[str]) -> Strings:
+        """Return a column of these texts in UTF-8."""
         return cls.of([text.encode() for text in texts])
 
     @classmethod
     def blank(cls, rows: int) -> Strings:
+        """Return a column in which every row is absent."""
         return cls(np.empty(0, np.uint8), np.zeros(rows + 1, np.int64))
 
     @classmethod
     def cut(cls, data: Bytes, starts: Ints, ends: Ints) -> Strings:
+        """Return a column whose row `i` is a copy of `data[starts[i]:ends[i]]`.
+
+        The bounds are not checked.
+        """
         offsets = offsets_of(ends - starts)
         gathered = np.empty(offsets[-1], np.uint8)
         _gather(data, np.ascontiguousarray(starts), offsets, gathered)
@@ -49,6 +59,7 @@ class Strings:
 
     @classmethod
     def concat(cls, columns: Sequence[Strings]) -> Strings:
+        """Stack one or more columns, in the order given."""
         data = np.concatenate([column.data for column in columns])
         if not len(data):
             return cls.blank(sum(map(len, columns)))
@@ -58,6 +69,7 @@ class Strings:
         return len(self.offsets) - 1
 
     def take(self, rows: Ints) -> Strings:
+        """Return a copy of these rows, in this order. They may repeat, but not be negative."""
         if not len(self.data):
             return Strings.blank(len(rows))
         return Strings.cut(self.data, self.offsets[rows], self.offsets[rows + 1])
@@ -71,16 +83,20 @@ class Strings:
         return Strings.concat([self, values]).take(source)
 
     def lengths(self) -> Ints:
+        """Return each row's length in bytes, which is 0 where it is absent."""
         return self.offsets[1:] - self.offsets[:-1]
 
     def cell(self, row: int | np.integer) -> bytes:
+        """Return one row's bytes, which are empty if it is absent."""
         return self.data[self.offsets[row] : self.offsets[row + 1]].tobytes()
 
     def cells(self) -> list[bytes]:
+        """Return every row as a `bytes` object of its own."""
         data = self.data.tobytes()
         return [data[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def decode(self) -> list[str]:
+        """Return every row as text. Raises `UnicodeDecodeError` if one is not UTF-8."""
         return [cell.decode() for cell in self.cells()]
 
     def unpack(self) -> tuple[Ints, Strings]:

@@ -14,7 +14,10 @@ _LONG_RUN = 10
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Subclass as a dataclass whose fields are NumPy arrays or `Strings`."""
+    """Equally long columns, whose rows are picked and stacked together.
+
+    Subclass it as a dataclass whose fields are NumPy arrays or `Strings`.
+    """
 
     @classmethod
     def concat(cls, tables: Sequence[Self]) -> Self:
@@ -29,9 +32,11 @@ class Table:
         return len(next(iter(vars(self).values())))
 
     def take(self, rows: Ints) -> Self:
+        """Return a copy of these rows, in this order. They may repeat."""
         return type(self)(*(_take_rows(column, rows) for column in self._columns()))
 
     def where(self, keep: Bools) -> Self:
+        """Return the rows that `keep` marks, in order: this very table if it marks them all."""
         if not (dropped := len(keep) - np.count_nonzero(keep)):
             return self
         columns = self._columns()

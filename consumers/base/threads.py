@@ -17,7 +17,10 @@ _HELPERS = ThreadPoolExecutor(max(CORES - 1, 1), "helper")
 def in_threads(
     work: Callable[..., Result], *arguments: Iterable[Any], rows: int = _WORTH_THREADS
 ) -> list[Result]:
-    """Like `map`. Work on only a few `rows` of data stays in this thread."""
+    """Call `work` as `map` would, on several cores, and return the results in order.
+
+    Work on only a few `rows` of data stays in this thread.
+    """
     jobs = list(zip(*arguments, strict=True))
     if len(jobs) < 2 or rows < _WORTH_THREADS:
         return [work(*job) for job in jobs]
@@ -35,5 +38,6 @@ def in_threads(
 def side_by_side(
     one: Callable[[], Result], other: Callable[[], Other], rows: int
 ) -> tuple[Result, Other]:
+    """Return the results of both calls, which run at once if `rows` is worth a thread."""
     results: list[Any] = in_threads(call, (one, other), rows=rows)
     return results[0], results[1]

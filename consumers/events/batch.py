@@ -58,6 +58,7 @@ class Events(Table):
 
     @classmethod
     def empty(cls) -> Events:
+        """Return a table with every column and no rows."""
         return cls.of(np.empty(0, np.int64), np.empty(0, np.uint8), Strings.blank(0))
 
 
@@ -70,6 +71,7 @@ class Origin:
     unit: str = "line"
 
     def place(self, number: int) -> str:
+        """Name a record's line or offset for a message, such as `posts.csv, line 3`."""
         if self.partition is None:
             return f"{self.name}, {self.unit} {number}"
         return f"{self.name}, partition {self.partition}, offset {number}"
@@ -80,6 +82,11 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Rejection:
+    """A record that could not be used, and why.
+
+    `number` is its line or offset, `head` its first 64 KiB, and `length` its whole size in bytes.
+    """
+
     origin: Origin
     number: int
     cause: str
@@ -88,6 +95,7 @@ class Rejection:
 
     @classmethod
     def of(cls, origin: Origin, number: int, cause: str, record: bytes) -> Rejection:
+        """Describe a rejected record, keeping only the first 64 KiB of it."""
         return cls(origin, number, cause, record[:KEPT_OF_REJECTED], len(record))
 
     def __str__(self) -> str:
@@ -116,6 +124,7 @@ def implausible(times: Ints, written: Ints | int, earliest: int = EARLIEST) -> B
 
 
 def why_implausible(time: int, written: int) -> str:
+    """Return the cause for rejecting a time that `implausible` has marked."""
     if time < EARLIEST:
         return "time is before 1990"
     return f"time is more than five minutes ahead of the record's own time ({format_time(written)})"

@@ -16,24 +16,35 @@ _LETTER = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])"
 
 
 class Campaign(Protocol):
+    """What readers and windows need of a campaign's settings."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What the campaign is called in the settings and in its results."""
 
     @property
     def terms(self) -> Sequence[str]:
-        """With none, the campaign takes every event."""
+        """Words or phrases, any of which makes a text match. With none, every event counts."""
 
     @property
-    def exclude_terms(self) -> Sequence[str]: ...
+    def exclude_terms(self) -> Sequence[str]:
+        """Words or phrases that keep a text from matching, even if it has a term."""
 
     @property
-    def exclude_accounts(self) -> Sequence[str]: ...
+    def exclude_accounts(self) -> Sequence[str]:
+        """Ids or handles that are never seeds, though influence still passes through them."""
 
     @property
-    def watch_accounts(self) -> Sequence[str]: ...
+    def watch_accounts(self) -> Sequence[str]:
+        """Ids or handles that are marked as watched wherever they are seeds."""
 
 
 class Matcher:
+    """Tells which campaigns a text is about, by whole words in any letter case.
+
+    It is false if no campaign has terms, so that callers can skip it.
+    """
+
     def __init__(self, campaigns: Sequence[Campaign] = ()) -> None:
         self._rules = [
             (1 << index, _pattern(each.terms), _pattern(each.exclude_terms))

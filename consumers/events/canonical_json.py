@@ -36,6 +36,10 @@ def dump_events(fields: Mapping[str, Any]) -> list[bytes]:
 
 
 def amended(record: bytes, **changes: object) -> bytes:
+    """Return a canonical record with these fields changed. None removes a field.
+
+    Ids in `changes` must hold their platform already.
+    """
     fields = {**parse_event(record), **changes}
     given = {name: [value] for name, value in fields.items() if value is not None}
     return dump_events({"time": [NO_TIME], **given})[0]

@@ -23,7 +23,10 @@ MAX_MENTIONS = 1000
 
 
 class Kind(IntEnum):
-    """The kinds up to `FOLLOW` are actions: each makes a link from its target to its actor."""
+    """What an event does.
+
+    The kinds up to `FOLLOW` are actions: each makes a link from its target to its actor.
+    """
 
     REPOST = 0
     REPLY = 1
@@ -59,6 +62,10 @@ _KIND_BY_WORD = {
 
 
 def parse_kind(value: object) -> int:
+    """Return the `Kind` number of a word such as `reply`, `RT` or `Re-Tweet`.
+
+    Raises `ValueError` for any other value.
+    """
     if type(value) is str:
         kind = _KIND_BY_WORD.get(value)
         if (
@@ -89,7 +96,7 @@ Id = Annotated[
 
 
 class Event(TypedDict, total=False):
-    """Influence runs from `target` to `actor`. Unknown fields are ignored."""
+    """What an account did. Influence runs from `target` to `actor`. Unknown fields are ignored."""
 
     kind: Required[_KindWord]
     time: Time | None

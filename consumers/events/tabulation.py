@@ -30,6 +30,8 @@ _LONGEST_BUILT_ID = 2 * MAX_ID_BYTES + 1
 
 
 class Scorer(Protocol):
+    """Finds the opinion in texts."""
+
     def score_all(
         self, texts: Sequence[str], langs: Sequence[str | None]
     ) -> list[tuple[float, float] | None]:
@@ -37,12 +39,17 @@ class Scorer(Protocol):
 
 
 class NoScores:
+    """A scorer that reads nothing, for when opinions are not needed."""
+
     def score_all(self, texts: Sequence[str], langs: object) -> list[tuple[float, float] | None]:
+        """Return None, which means no evidence, for each text."""
         return [None] * len(texts)
 
 
 @dataclass(frozen=True)
 class Tabulator:
+    """Turns events' fields into columns. It scores their text, and matches it to campaigns."""
+
     scorer: Scorer | None = None
     """None is for events that are only passing through. They keep their canonical JSON."""
     campaigns: Matcher = field(default_factory=Matcher)

@@ -24,10 +24,14 @@ _NOT_A_DATE = "is not a date with a year, a month and a day, nor a Unix time"
 
 
 class AmbiguousDateError(ValueError):
-    pass
+    """A date such as 03/04/2026 may have the day or the month first, and no order is given."""
 
 
 def parse_spelled_time(value: object) -> int:
+    """Return Unix microseconds for a number, or a date such as `Wed Nov 15 00:00:01 2023`.
+
+    No zone means UTC.
+    """
     if not isinstance(value, str):
         return parse_time(value)
     return parse_date(value, None, UTC)[0]
@@ -35,7 +39,10 @@ def parse_spelled_time(value: object) -> int:
 
 @lru_cache(1024)
 def parse_date(text: str, order: Order | None, zone: tzinfo) -> tuple[int, Order | None]:
-    """Return the time and, if this date can be read only one way round, which way that is."""
+    """Return Unix microseconds and, if the date can be read only one way round, which way.
+
+    `order` is for dates such as 03/04/2026, and `zone` for those that name none.
+    """
     if len(text) > 100:
         raise ValueError(_NOT_A_DATE)
     if re.fullmatch(r"\d[.,]\d+E\+\d\d", text):

@@ -65,6 +65,7 @@ def unknown_format(
 
 
 def table_header(lines: Sequence[bytes], columns: Mapping[str, str]) -> Header | None:
+    """Return the header among a file's first lines, or None if they have none."""
     return find_header(_texts(lines), columns)
 
 

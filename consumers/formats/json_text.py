@@ -12,6 +12,7 @@ _OPENING, _CLOSING = tuple(b"[{"), tuple(b"]}")
 
 
 def depth_of(record: bytes) -> int:
+    """Return how deeply arrays and objects nest: 0 for a bare value, 1 for a flat object."""
     return _deepest(np.frombuffer(record, np.uint8))
 
 

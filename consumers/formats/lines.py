@@ -22,6 +22,8 @@ _READ_BYTES = 8192
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    """Consecutive whole lines of a file, whose lines are numbered from 1."""
+
     first_line: int
     data: bytes
     """Ends with a newline."""
@@ -40,6 +42,7 @@ class DamagedFileError(Exception):
 
 
 def name_of(path: str) -> str:
+    """Return what messages call a file: its path, or "standard input" for `-`."""
     return "standard input" if path == STANDARD_INPUT else path
 
 

@@ -32,7 +32,10 @@ _OTHER_FORMATS = {
 
 
 def read_graph(path: str, weighted: bool, on_progress: Callable[[int], None]) -> Links:
-    """A fault refuses the whole file, because seeds of part of a graph would mislead."""
+    """Return the links in a file of any known format, with their probabilities if `weighted`.
+
+    A fault refuses the whole file, because seeds of part of a graph would mislead.
+    """
     name = name_of(path)
     try:
         blocks = list(read_blocks(path, on_progress))

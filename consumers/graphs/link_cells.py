@@ -20,6 +20,8 @@ _TRAILING_COMMENT = re.compile(rb'(?m)[ \t]#[ \t][^"#\n]*$')
 
 
 class LineError(Exception):
+    """A fault on one line of a graph file. `read_graph` adds the file's name."""
+
     def __init__(self, line: int | np.integer, cause: str) -> None:
         super().__init__(f"line {line}: {cause}")
 
@@ -36,6 +38,7 @@ class Cells(Table):
 
 
 def separator_of(line: bytes) -> bytes:
+    """Return what separates a line's cells: a tab, else a semicolon, a comma or `BLANKS`."""
     bare = re.sub(rb'"[^"]*"|\{.*|\s#\s.*', b"x", line)
     if re.fullmatch(rb"[^\s,;]+ +[^\s,;]+ +[0-9]+,[0-9]+\s*", bare):  # A decimal comma.
         return BLANKS
@@ -43,6 +46,7 @@ def separator_of(line: bytes) -> bytes:
 
 
 def cells_of(blocks: list[Block], separator: bytes, columns: Columns) -> Cells:
+    """Split every line, and keep the three cells that `columns` picks."""
     parts = []
     for block in blocks or [Block(1, b"\n")]:
         block = _without_tails(block, separator)

@@ -15,13 +15,18 @@ _WEIGHT = rb"weight|probability|prob|p|value"
 
 
 class Columns(NamedTuple):
+    """Where a link's parts stand on a line, counted from 0."""
+
     influencer: int = 0
     listener: int = 1
     weight: int = 2
 
 
 def named_columns(cells: Sequence[bytes], others: Sequence[bytes]) -> Columns | None:
-    """Read a header. `others` are cells of later lines, to tell `node1` the word from the id."""
+    """Return the columns that a line's cells name, or None if it is no header.
+
+    `others` are cells of the other lines, to tell `node1` the word from the id.
+    """
     words = [_letters(cell) for cell in cells]
     vocabulary = list(_WORDS)
     if others and not any(re.match(rb"(node|user|id|vertex)\d", _letters(cell)) for cell in others):

@@ -26,6 +26,7 @@ _ARROW = re.compile(rb"<?[-=]+>|<[-=]+|--")
 
 
 def read_link_list(blocks: list[Block], weighted: bool) -> Links:
+    """Read an edge list, with or without a header. Raises `LineError` at a fault."""
     konect = re.match(rb"% *(sym|bip)\b", blocks[0].data) if blocks else None
     if konect and konect[1] == b"bip":
         raise LineError(1, "a bipartite list numbers its two sides apart, so its ids clash")
@@ -42,6 +43,7 @@ def read_link_list(blocks: list[Block], weighted: bool) -> Links:
 
 
 def links_in(cells: Cells, weighted: bool, undirected: bool) -> Links:
+    """Return a link for each row. Raises `LineError` at a missing or faulty id or weight."""
     count, ids = len(cells), Strings.concat([cells.influencer, cells.listener])
     for row in np.flatnonzero((ids.lengths() == 0).reshape(2, count).any(axis=0))[:1]:
         found = cells.influencer.cell(row) or cells.listener.cell(row)

@@ -15,7 +15,7 @@ from swaywatch.consumers.base.strings import Strings
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """Links may repeat, and so may ids."""
+    """A graph's links, each from an influencer to a listener. Links may repeat, and so may ids."""
 
     ids: Strings
     influencers: Ints
@@ -42,6 +42,7 @@ def probability(value: object) -> float:
 
 
 def id_of(node: object) -> str:
+    """Return a networkx node as text, with escapes for what UTF-8 cannot hold."""
     return str(node).encode(errors="backslashreplace").decode()
 
 

@@ -20,6 +20,7 @@ class MemorySource:
         self._position = 0
 
     def poll(self, ahead: Collection[Origin]) -> Poll | None:
+        """Return up to 20,000 further events, or None after the last. `ahead` is ignored."""
         rows = np.arange(self._position, min(self._position + _ROWS_PER_POLL, len(self._events)))
         if not len(rows):
             return None

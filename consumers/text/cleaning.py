@@ -16,6 +16,7 @@ _WORD = re.compile(r"[^\W\d_]")
 
 
 def clean(text: str) -> str:
+    """Return a text's first 2,000 characters without links, handles and quoted passages."""
     text = html.unescape(text[:SCORED_CHARACTERS])
     if not text.isascii():
         text = _CURLY.sub(lambda mark: _STRAIGHTEN[mark[0]], text)

@@ -26,6 +26,7 @@ _NOT_LATIN = re.compile(f"[^\0-{_LAST_LATIN_LETTER}]")
 
 
 def is_marked_foreign(lang: str | None) -> bool:
+    """Say whether a language tag names a language other than English. `und` names none."""
     if lang is None:
         return False
     primary = _NOT_A_LETTER.split(unicodedata.normalize("NFKC", lang[:20]).strip().lower())[0]
@@ -33,12 +34,17 @@ def is_marked_foreign(lang: str | None) -> bool:
 
 
 def has_foreign_words(words: Set[str]) -> bool:
-    """Judge lower-case words. Tags are often missing or wrong, and "die" is no threat in German."""
+    """Say whether two or more of these lower-case words are foreign, and fewer are English.
+
+    Only short, frequent words count. Tags are often missing or wrong, and "die" is no threat in
+    German.
+    """
     foreign = len(FOREIGN_WORDS.intersection(words))
     return foreign >= 2 and foreign > len(_ENGLISH & words)
 
 
 def is_in_another_script(words: Sequence[str]) -> bool:
+    """Say whether more than half of the words' letters are not Latin."""
     if max(words, default="") <= _LAST_LATIN_LETTER:
         return False
     letters = "".join(filter(str.isalpha, words))

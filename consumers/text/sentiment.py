@@ -62,10 +62,13 @@ None means no evidence: the text is in another language, or has nothing to read.
 
 
 class TextScorer:
+    """The built-in scorer of English text. It remembers recent texts, since reposts repeat them."""
+
     def __init__(self) -> None:
         self._cache: dict[str | None, Shares] = {None: None}
 
     def score_all(self, texts: Sequence[str], langs: Sequence[str | None]) -> list[Shares]:
+        """Return each text's `Shares`, which are None if its tag names another language."""
         foreign = {lang for lang in set(langs) if is_marked_foreign(lang)}
         wanted = [
             None if lang in foreign else text[:SCORED_CHARACTERS]
@@ -83,6 +86,7 @@ class TextScorer:
 
 
 def score_afresh(texts: list[str]) -> list[Shares]:
+    """Return each text's `Shares`, with no cache and no regard to language tags."""
     return list(map(_RULES.shares, texts))
 
 

@@ -67,12 +67,13 @@ _parse_message, _parse_envelope = parser_for(_Message), parser_for(_Envelope)
 
 
 def read_jetstream(record: bytes) -> Sequence[Outcome]:
+    """Read a message about a post, repost, like, follow or account. It has one outcome."""
     message = _parse_message(record)
     return (_outcome(message, message.get("commit"), message["time_us"]),)
 
 
 def read_envelope(record: bytes) -> Sequence[Outcome]:
-    """The newer wire, with the commit's fields in a payload."""
+    """Read a message of Jetstream's newer form, which has the commit's fields in a payload."""
     payload = _parse_envelope(record)["payload"]
     return (_outcome(payload, payload if "operation" in payload else None, payload["time"]),)
 

@@ -13,7 +13,10 @@ OPENING_HANDLES = re.compile(r"\s*+(?:@[\w.@-]++(?:\s++|$)){1,100}")
 
 
 def deletion(ref: bytes, actor: bytes | None = None, time: int | None = None) -> Event:
-    """It needs an id of its own, or it would be a duplicate of what it deletes."""
+    """Return the event that withdraws the one whose id is `ref`.
+
+    It has an id of its own, or it would be a duplicate of what it deletes.
+    """
     return {"kind": Kind.DELETE, "id": ref + b"#delete", "ref": ref, "actor": actor, "time": time}
 
 

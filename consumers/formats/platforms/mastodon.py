@@ -62,6 +62,7 @@ _parse_status, _parse_message = parser_for(_Status), parser_for(_Message)
 
 
 def read_stream(record: bytes) -> Sequence[Outcome]:
+    """Read a message of the streaming API. All but new statuses and deletes are skipped."""
     message = _parse_message(record)
     if message["event"] == "update":
         return read_status(message["payload"])
@@ -69,6 +70,7 @@ def read_stream(record: bytes) -> Sequence[Outcome]:
 
 
 def read_status(record: bytes) -> Sequence[Outcome]:
+    """Read a status as a post, repost, reply or quote. Private and direct ones are skipped."""
     status = _parse_status(record)
     if status.get("visibility") in ("private", "direct"):
         return ("private",)

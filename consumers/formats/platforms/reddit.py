@@ -28,6 +28,10 @@ _parse = parser_for(_Thing)
 
 
 def read_reddit(record: bytes) -> Sequence[Outcome]:
+    """Read a comment as a reply, a submission as a post, and a crosspost as a repost.
+
+    The target is left out, since a record names only its parent's id and not its author.
+    """
     thing = _parse(record)
     if (author := thing["author"]) in (b"[deleted]", None):
         return ("deleted author",)  # Or they would all rank as one huge account.

@@ -86,6 +86,7 @@ _parse_deletion = parser_for(TypedDict("_Notice", {"delete": _Deletion}))  # typ
 
 
 def read_notice(record: bytes) -> Sequence[Outcome]:
+    """Read one of the stream's `NOTICES`. A delete is an event, and the others are skipped."""
     keys = _parse_keys(record)
     if len(keys) != 1 or (notice := next(iter(keys))) not in NOTICES:
         raise ValueError("not a notice of the stream")
@@ -100,6 +101,7 @@ def read_notice(record: bytes) -> Sequence[Outcome]:
 
 
 def read_tweet(record: bytes) -> Sequence[Outcome]:
+    """Read a tweet as the first that fits of a repost, a reply, a quote and a post."""
     tweet = _parse_tweet(record)
     retweeted, quoted = tweet.get("retweeted_status"), tweet.get("quoted_status")
     said = retweeted or tweet

@@ -90,6 +90,7 @@ _parse_keys, _parse_deletion = parser_for(dict[str, Any]), parser_for(dict[str, 
 
 
 def read_page(record: bytes) -> Sequence[Outcome]:
+    """Read a response or a line of the stream, with an outcome for each item of its `data`."""
     page = _parse_page(record)
     items, includes = page["data"], page.get("includes", {})
     tweets = {each["id"]: each for each in includes.get("tweets", ())}
@@ -102,6 +103,7 @@ def read_page(record: bytes) -> Sequence[Outcome]:
 
 
 def read_empty_page(record: bytes) -> Sequence[Outcome]:
+    """Skip a response that has only errors or metadata. Any other raises `ValueError`."""
     keys = _parse_keys(record).keys()
     if not keys & {"errors", "meta"} or not keys <= {
         "errors",
@@ -114,13 +116,17 @@ def read_empty_page(record: bytes) -> Sequence[Outcome]:
 
 
 def read_flat(record: bytes) -> Sequence[Outcome]:
+    """Read a tweet that stands alone, with what it refers to inside it, as twarc flattens it."""
     if "author_id" not in (tweet := _parse_tweet(record)):
         raise ValueError("author_id is missing: ask the API for that field")
     return (_event(tweet, {}, {}, {}),)
 
 
 def read_compliance(record: bytes) -> Sequence[Outcome]:
-    """Its `created_at` dates the tweet, so the deletion has no time."""
+    """Read a result of a compliance job as a delete, or skip it if the tweet still stands.
+
+    Its `created_at` dates the tweet, so the delete has no time.
+    """
     result = _parse_result(record)
     deletes = result["action"] == "delete" and result.get("reason") != "scrub_geo"
     return (deletion(result["id"]) if deletes else "compliance notice",)

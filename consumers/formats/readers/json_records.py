@@ -50,7 +50,10 @@ _SHAPES = (
 
 
 class JsonReader:
-    """Each record is told by its own keys, so one file or topic may mix formats."""
+    """Turns JSON records into batches.
+
+    Each record is told by its own keys, so one file or topic may mix formats.
+    """
 
     def __init__(self, tabulator: Tabulator, format_: str | None = None) -> None:
         self._tabulator = tabulator
@@ -60,9 +63,9 @@ class JsonReader:
     def read(
         self, records: Sequence[bytes], origin: Origin, numbers: Sequence[int], written: Ints
     ) -> Batch:
-        """`numbers` and `written` give each record's line or offset, and when it was written.
+        """Return the records' events, rejections and skips. A bad record costs only itself.
 
-        A bad record costs only itself.
+        `numbers` and `written` give each record's line or offset, and when it was written.
         """
         rows: list[Any] = []
         indices: list[int] = []

@@ -42,6 +42,7 @@ class SplitLines:
         return Strings.cut(self._data, starts, np.where(present, self._ends[fields], starts))
 
     def line(self, row: int) -> bytes:
+        """Return a row's whole line as it was written, without the final LF."""
         return self._data[self._line_starts[row] :][: self.line_lengths[row]].tobytes()
 
 

@@ -21,6 +21,11 @@ _ID_IN_OBJECT = re.compile(r"""["']id["']\s*:\s*["']?([^"',}\s]+)""")
 
 
 class Accounts:
+    """Reads the accounts in a table, either all as handles or all as exact ids.
+
+    Handles lose their capitals and their @. Unless `given` says which, the table's content does.
+    """
+
     def __init__(self, first: Sheet, given: Ids | None) -> None:
         self._places = places = first.header.places
         heading, actors = first.header.names[places["actor"]], first.column(places["actor"])
@@ -35,6 +40,7 @@ class Accounts:
         self._mention = _MENTION_WITH_DOMAIN if have_domains else _MENTION
 
     def ends(self, sheet: Sheet) -> dict[str, Any]:
+        """Return the `actor` column and, if the table has one, the `target` column."""
         if self._undecided:
             self._look_for_handles(sheet)
         return {
@@ -44,7 +50,11 @@ class Accounts:
         }
 
     def mentions(self, sheet: Sheet, fields: dict[str, Any]) -> list[list[bytes]] | None:
-        """Repeats, and the mentions of a repost, are dropped later like those of any event."""
+        """Return whom each row mentions, by its own column or else by the handles in its text.
+
+        None means that the table cannot tell. Repeats, and the mentions of a repost, are dropped
+        later like those of any event.
+        """
         if "mentions" in self._places:
             return sheet.converted(self._places["mentions"], "mentions", self._listed)
         if not (self._are_handles and "text" in fields):

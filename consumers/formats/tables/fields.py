@@ -16,7 +16,7 @@ _MOST_IDS_KEPT = 2_000_000
 
 
 class PlainColumns:
-    """Any table whose header, or `--columns`, names an actor and a time."""
+    """Reads any table whose header, or `--columns`, names an actor and a time."""
 
     def __init__(self, first: Sheet, default_kind: Kind, ids: Ids | None) -> None:
         self._places = places = first.header.places
@@ -28,6 +28,10 @@ class PlainColumns:
         self._first_link: dict[bytes, tuple[bytes, bytes]] = {}
 
     def fields(self, sheet: Sheet) -> dict[str, Any]:
+        """Return a column for each field of an event that the table gives, bar time and sentiment.
+
+        Rows that cannot be read are rejected or skipped on the sheet, and keep their place.
+        """
         places, fields = self._places, self._accounts.ends(sheet)
         fields |= {name: id_column(sheet, places[name]) for name in ("id", "ref") if name in places}
         _apply_reddits_rules(sheet, fields)
@@ -68,6 +72,7 @@ class PlainColumns:
 
 
 def sentiment_of(cell: str) -> float | None:
+    """Read a number from -1 to 1, or `positive`, `neutral` or `negative`. No value is None."""
     if not cell or cell in NO_VALUE:
         return None
     try:

@@ -33,6 +33,8 @@ HEADINGS = {
 
 @dataclass(frozen=True)
 class Header:
+    """How a table is laid out. `places` gives the column, from 0, of each field of an event."""
+
     line: int
     """From 1, or 0 in a table that has none."""
     delimiter: str
@@ -40,6 +42,7 @@ class Header:
     places: Mapping[str, int]
 
     def place_of(self, name: str) -> int | None:
+        """Return the column, from 0, that has this heading in any letter case and punctuation."""
         return _place(name, self.names)
 
     def __str__(self) -> str:
@@ -65,6 +68,7 @@ def find_header(lines: Sequence[str], given: Mapping[str, str]) -> Header | None
 
 
 def no_header(lines: Sequence[str], given: Mapping[str, str], name: str) -> UsageError:
+    """Return the error for a table in which no header was found, naming a column that it lacks."""
     *_, names = max(_splits(lines), key=lambda split: len(split[2]), default=(0, "", []))
     absent = [repr(each) for each in given.values() if each and _given_place(each, names) is None]
     lacking = {"actor", "time"} - given.keys() - _guess(names, {}, ()).keys()
@@ -76,6 +80,7 @@ def no_header(lines: Sequence[str], given: Mapping[str, str], name: str) -> Usag
 
 
 def looks_delimited(lines: Sequence[str]) -> bool:
+    """Say whether any of the first lines has a comma, a semicolon, a tab or a bar."""
     return any(_splits(lines))
 
 
@@ -90,6 +95,7 @@ def _splits(lines: Sequence[str]) -> list[tuple[int, str, list[str]]]:
 
 
 def names_ids(heading: str) -> bool:
+    """Say whether a heading ends in "id", as `user_id` does, so that it heads no handles."""
     return _letters(heading).endswith("id")
 
 

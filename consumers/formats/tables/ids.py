@@ -14,7 +14,11 @@ _AS_A_FLOAT = re.compile(r"(?m)^(\d{1,15})\.0$")
 def id_column(
     sheet: Sheet, place: int | None, fold: bool = False, optional: bool = True
 ) -> list[bytes]:
-    """With `fold`, they are handles: in lower case, and without the @."""
+    """Return a column as ids, with `12.0` as `12`. Rounded ids refuse the whole file.
+
+    With `fold`, they are handles: in lower case, and without the @. With `optional`, cells such as
+    `NA` are empty. A row whose id is too long, or holds a line break, is rejected.
+    """
     cells = sheet.column(place)
     if optional and not NO_VALUE.isdisjoint(cells):
         cells = ["" if cell in NO_VALUE else cell for cell in cells]

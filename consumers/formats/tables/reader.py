@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TableOptions:
+    """What the user says about tables: `--columns`, `--dates`, `--timezone` and `--ids`."""
+
     columns: Mapping[str, str] = field(default_factory=dict)
     order: Order | None = None
     zone: tzinfo = UTC
@@ -44,6 +46,10 @@ def read_table(
     options: TableOptions,
     tabulator: Tabulator,
 ) -> Iterator[Batch]:
+    """Yield the rows below the header as batches, in file order.
+
+    `kind` is for rows that have a target, where nothing in the table tells their kind.
+    """
     sheets: Iterable[Sheet] = sheets_of(blocks, origin, header)
     columns: PlainColumns | TwarcColumns | None = None
     if is_twarc(header) and "actor" not in options.columns:

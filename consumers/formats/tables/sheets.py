@@ -14,7 +14,10 @@ from swaywatch.consumers.formats.tables.header import Header
 
 
 class Sheet:
-    """Rows that do not fit the header are skipped or rejected, and are in no column."""
+    """Consecutive rows of a table, to be read a column at a time.
+
+    After `sort_out`, rows that do not fit the header are skipped or rejected, and are in no column.
+    """
 
     def __init__(
         self, origin: Origin, header: Header, cells: list[str], ends: Ints, lines: Ints
@@ -32,7 +35,10 @@ class Sheet:
         return len(self._kept)
 
     def column(self, place: int | None) -> list[str]:
-        """A row that is too short has an empty cell, as some programs trim those off."""
+        """Return each row's cell at `place`, stripped of blank space. None gives empty cells.
+
+        A row that is too short has an empty cell, as some programs trim those off.
+        """
         if place is None:
             return [""] * len(self)
         places = self._ends[self._kept] + place
@@ -40,10 +46,12 @@ class Sheet:
         return list(map(str.strip, self._cells[places].tolist()))
 
     def reject(self, row: int, cause: str) -> None:
+        """Mark a row as faulty, unless it is skipped. Its first cause is the one reported."""
         if (index := int(self._kept[row])) not in self._passed_over:
             self._causes.setdefault(index, cause)
 
     def skip(self, row: int, reason: str) -> None:
+        """Leave a row out and count it under `reason`, unless it is rejected already."""
         if (index := int(self._kept[row])) not in self._causes:
             self._passed_over.add(index)
             self.skipped[reason] += 1
@@ -62,12 +70,15 @@ class Sheet:
         return list(map(values.get, cells))
 
     def sound(self) -> Bools:
+        """Mark the rows that are neither rejected nor skipped."""
         return ~np.isin(self._kept, [*self._causes, *self._passed_over])
 
     def place(self, row: int) -> str:
+        """Name the file and the line on which a row starts, for a message."""
         return self.origin.place(self._lines[self._kept[row]])
 
     def rejections(self) -> list[Rejection]:
+        """Return the rows rejected so far, in file order, with their cells joined again."""
         join = self.header.delimiter.join
         return [
             Rejection.of(self.origin, int(self._lines[n]), cause, join(self._row(n)).encode())
@@ -75,7 +86,11 @@ class Sheet:
         ]
 
     def sort_out(self, faults: dict[int, str], cut_short: bool) -> None:
-        """`faults` are of rows that could not be split. `cut_short`: the last has no newline."""
+        """Take blank rows, repeated headers and rows that do not fit out of the columns.
+
+        `faults` has the cause for each row that could not be split. `cut_short` says that the last
+        row has no newline.
+        """
         names, actor = self.header.names, self.header.places["actor"]
         odd = (np.diff(self._ends) != len(names)) | (np.diff(self._lines) > 1)
         actors = self._cells[np.minimum(self._ends[:-1] + actor, len(self._cells) - 1)]

@@ -22,6 +22,8 @@ _SPREADSHEET_DAYS = re.compile(r"[345]\d{4}([.,]\d+)?")
 
 
 class TimeColumn:
+    """Reads one table's times, and remembers whether its dates have the day or the month first."""
+
     def __init__(self, order: Order | None, zone: tzinfo) -> None:
         self._order = order
         self._order_from = "--dates"
@@ -30,7 +32,10 @@ class TimeColumn:
         self._dotted = True
 
     def parse_all(self, sheets: Iterable[Sheet]) -> Iterator[tuple[Sheet, Ints]]:
-        """Hold sheets back from the first date that could be either way until one that cannot."""
+        """Yield each sheet with its times: Unix microseconds, or `NO_TIME` if empty or unreadable.
+
+        Sheets are held back from the first date that could be either way until one that cannot.
+        """
         waiting: list[Sheet] = []
         for sheet in sheets:
             times = self._times(sheet)

@@ -29,11 +29,15 @@ _ACCOUNTS += [(f"{user}_id", f"{user}name") for _, user in _REFERENCES.values()]
 
 
 def is_twarc(header: Header) -> bool:
+    """Say whether the table has one of twarc-csv's `referenced_tweets` id columns."""
     return any(header.place_of(column) is not None for column, _ in _REFERENCES.values())
 
 
 class TwarcColumns:
-    """Mentions are handles, so every row is read first for the ids behind them."""
+    """Reads a table that twarc-csv wrote.
+
+    Mentions are handles, so every row is read first for the ids behind them.
+    """
 
     def __init__(self, sheets: Sequence[Sheet]) -> None:
         self._handles = {
@@ -46,6 +50,7 @@ class TwarcColumns:
         self._users = {handle.decode().lower(): user for user, handle in self._handles.items()}
 
     def fields(self, sheet: Sheet) -> dict[str, Any]:
+        """Return a column for each field of an event that a tweet gives, bar time and sentiment."""
         places, nothing = sheet.header.places, [()] * len(sheet)
         listed = sheet.header.place_of("entities.mentions")
         named = (
