@@ -37,7 +37,8 @@ class Table:
 
     def where(self, keep: Bools) -> Self:
         """Return the rows that `keep` marks, in order: this very table if it marks them all."""
-        if not (dropped := len(keep) - np.count_nonzero(keep)):
+        dropped = len(keep) - np.count_nonzero(keep)
+        if not dropped:
             return self
         columns = self._columns()
         # A mask copies whole runs, which pays only if they are long.

@@ -28,7 +28,9 @@ def in_threads(
     try:
         # This thread does what no helper has begun, so a job that calls this again cannot starve.
         own = {0: work(*jobs[0])}
-        own |= {at: work(*jobs[at]) for at, future in enumerate(futures, 1) if future.cancel()}
+        for at, future in enumerate(futures, 1):
+            if future.cancel():
+                own[at] = work(*jobs[at])
     finally:
         for future in futures:
             future.cancel()

@@ -24,7 +24,7 @@ def dump_events(fields: Mapping[str, Any]) -> list[bytes]:
     columns["kind"] = map(KIND_NAMES.__getitem__, fields["kind"])
     if "names" in columns:
         columns["names"] = (
-            names and {user: name for user, name in names.items() if user and name}
+            {user: name for user, name in names.items() if user and name} if names else None
             for names in fields["names"]
         )
     return [
@@ -50,8 +50,14 @@ def records_of(events: Events) -> list[bytes]:
     records = list(map(bytes.strip, events.record.cells()))
     is_edge = events.record.lengths() == 0  # Those of edge lists have no JSON yet.
     edges = events.where(is_edge)
-    ends = {"actor": edges.actor.cells(), "target": edges.target.cells()}
-    dumped = dump_events({"time": edges.time, "kind": edges.kind.tolist(), **ends})
+    dumped = dump_events(
+        {
+            "time": edges.time,
+            "kind": edges.kind.tolist(),
+            "actor": edges.actor.cells(),
+            "target": edges.target.cells(),
+        }
+    )
     for row, record in zip(np.flatnonzero(is_edge).tolist(), dumped, strict=True):
         records[row] = record
     # An undated delete took its time from its place in the file, which is lost here.

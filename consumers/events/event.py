@@ -68,10 +68,9 @@ def parse_kind(value: object) -> int:
     """
     if type(value) is str:
         kind = _KIND_BY_WORD.get(value)
-        if (
-            kind is not None
-            or (kind := _KIND_BY_WORD.get(re.sub(r"[\s_-]", "", value.lower()))) is not None
-        ):
+        if kind is None:
+            kind = _KIND_BY_WORD.get(re.sub(r"[\s_-]", "", value.lower()))
+        if kind is not None:
             return kind
     raise ValueError(f"is not one of {', '.join(KIND_NAMES)}")
 
@@ -134,9 +133,10 @@ def parse_unqualified(record: bytes) -> Event:
     event = _parse_canonical(record)
     if cause := check_event(event):
         raise ValueError(cause)
-    # With a platform before it, an empty mention would pass for an id.
-    if "platform" in event and event["platform"] and (mentions := event.get("mentions")):
-        event["mentions"] = [user for user in mentions if user]
+    if event.get("platform"):
+        mentions = event.get("mentions")
+        if mentions and b"" in mentions:  # With a platform before it, this would pass for an id.
+            event["mentions"] = [user for user in mentions if user]
     return event
 
 

@@ -19,4 +19,4 @@ def topics_of(text: str) -> int:
 
 @lru_cache(4096)
 def _bit(tag: str) -> int:
-    return 1 << crc32(tag.casefold().encode()) % TOPIC_BITS
+    return 1 << (crc32(tag.casefold().encode()) % TOPIC_BITS)

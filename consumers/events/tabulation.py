@@ -67,21 +67,19 @@ class Tabulator:
         """
         events = self._columns(fields, originals)
         events = replace(events, deadline=np.where(events.time == NO_TIME, written, 0))
-        too_large = (
-            f"the record is larger than the {self.passing_limit:,} bytes that the topic takes"
-        )
+        causes: dict[int, str] = {}
         longest = np.maximum(events.actor.lengths(), events.target.lengths())
-        causes = dict.fromkeys(
-            np.flatnonzero(longest > _LONGEST_BUILT_ID).tolist(), f"an id {ID_TOO_LONG}"
-        )
-        causes |= dict.fromkeys(
-            np.flatnonzero(events.record.lengths() > self.passing_limit).tolist(), too_large
-        )
+        for row in np.flatnonzero(longest > _LONGEST_BUILT_ID).tolist():
+            causes[row] = f"an id {ID_TOO_LONG}"
+        for row in np.flatnonzero(events.record.lengths() > self.passing_limit).tolist():
+            causes[row] = (
+                f"the record is larger than the {self.passing_limit:,} bytes that the topic takes"
+            )
         for row in np.flatnonzero(implausible(events.time, written)).tolist():
             causes[row] = why_implausible(int(events.time[row]), int(written[row]))
-        return events.take(
-            np.delete(np.arange(len(events)), list(causes))
-        ) if causes else events, causes
+        if causes:
+            events = events.take(np.delete(np.arange(len(events)), list(causes)))
+        return events, causes
 
     def _columns(self, fields: Fields, originals: Sequence[bytes | None]) -> Events:
         count = len(fields["kind"])
@@ -114,7 +112,8 @@ class Tabulator:
 
 
 def _records(fields: Fields, originals: Sequence[bytes | None]) -> Sequence[bytes]:
-    if originals and len(kept := list(filter(None, originals))) == len(originals):
+    kept = list(filter(None, originals))
+    if originals and len(kept) == len(originals):
         return kept
     dumped = dump_events(fields)
     return [raw or own for raw, own in zip(originals or dumped, dumped, strict=True)]
@@ -140,6 +139,7 @@ def _opinions(fields: Fields, scorer: Scorer) -> Int32s:
         rows = [row for row in np.flatnonzero(np.isnan(shares[0])).tolist() if texts[row]]
         scores = scorer.score_all([texts[row] for row in rows], [langs[row] for row in rows])
         scored = {row: score for row, score in zip(rows, scores, strict=True) if score}
-        shares[:, list(scored)] = np.reshape([*chain.from_iterable(scored.values())], (-1, 2)).T
+        flat = list(chain.from_iterable(scored.values()))
+        shares[:, list(scored)] = np.reshape(flat, (-1, 2)).T
     whole: Int32s = np.nan_to_num(np.rint(shares * WHOLE_SHARE), nan=UNSCORED).astype(np.int32)
     return whole

@@ -38,7 +38,8 @@ def parser_for(schema: type[Record]) -> Callable[[bytes], Record]:
         try:
             return validate(record)
         except ValidationError as error:
-            if (mended := without_half_characters(record)) != record:
+            mended = without_half_characters(record)
+            if mended != record:
                 return parse(mended)
             raise ValueError(_describe(error.errors(include_url=False)[0])) from None
 
@@ -60,7 +61,8 @@ def _check_size(record: bytes) -> None:
 
 
 def _describe(error: ErrorDetails) -> str:
-    problem, context = error["type"], error.get("ctx", {})
+    problem = error["type"]
+    context = error.get("ctx", {})
     if problem == "json_invalid":
         detail = str(context["error"]).replace("line 1 ", "")
         return TOO_DEEP if "recursion limit" in detail else f"not valid JSON: {detail}"

@@ -64,9 +64,14 @@ def parse_date(text: str, order: Order | None, zone: tzinfo) -> tuple[int, Order
         if utc or hours_off:
             offset = timedelta(hours=abs(int(hours_off or 0)), minutes=int(minutes_off or 0))
             zone = timezone(-offset if hours_off.startswith("-") else offset)
-        hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour or 0)
-        parts = hours, int(minute or 0), min(int(second or 0), 59), int(fraction[:6].ljust(6, "0"))
-        return microseconds_of(datetime(year, month, day, *parts, tzinfo=zone)), shown
+        hours = int(hour or 0)
+        if half:
+            hours = hours % 12 + (12 if half == "p" else 0)
+        minutes = int(minute or 0)
+        seconds = min(int(second or 0), 59)
+        microseconds = int(fraction[:6].ljust(6, "0"))
+        moment = datetime(year, month, day, hours, minutes, seconds, microseconds, tzinfo=zone)
+        return microseconds_of(moment), shown
     except (ValueError, OverflowError) as error:
         raise ValueError(f"is no real time ({error})") from None
 
@@ -89,9 +94,13 @@ def _calendar(text: str, order: Order | None) -> tuple[int, int, int, Order | No
         year, month, day = map(int, numbers)
     else:
         day, month, year = map(int, numbers)
-        shown = "day-first" if day > 12 >= month else "month-first" if month > 12 >= day else None
-        order = shown or order or ("day-first" if day == month or day > 12 else None)
-        if order is None:
+        if day > 12 >= month:
+            shown = "day-first"
+        elif month > 12 >= day:
+            shown = "month-first"
+        order = shown or order
+        # The order makes no difference if both numbers are the same, or neither is a month.
+        if order is None and day != month and day <= 12:
             raise AmbiguousDateError
         if order == "month-first":
             day, month = month, day

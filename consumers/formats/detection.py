@@ -27,7 +27,9 @@ _KONECT = re.compile(rb"%\s*(sym|asym|bip)\b")
 
 def spans_lines(start: bytes) -> bool:
     """Say whether a file opens as a JSON array, or as an object that is spread over lines."""
-    array, indented, wrapped = rb"\[\s*(\{|\]|$)", rb"\{\s*\n", rb'\{.*,\s*\n[ \t]+"'
+    array = rb"\[\s*(\{|\]|$)"
+    indented = rb"\{\s*\n"
+    wrapped = rb'\{.*,\s*\n[ \t]+"'
     opening = rb"(\xef\xbb\xbf)?\s*(%b|%b|%b)" % (array, indented, wrapped)
     return re.match(opening, start) is not None
 
@@ -42,17 +44,19 @@ def format_of(lines: Sequence[bytes], columns: Mapping[str, str], name: str) -> 
         name for line in records for name, fit in _LOOKS_LIKE.items() if fit.match(line)
     )
     likeliest = votes.most_common(1)[0][0] if votes else None
-    opens_as_json = b"".join(records[:1]).startswith(b"{")
-    if not opens_as_json and (header := table_header(lines, columns)):
+    if records and records[0].startswith(b"{"):
+        return likeliest
+    if header := table_header(lines, columns):
         return header
-    return None if columns and not opens_as_json else likeliest
+    return None if columns else likeliest
 
 
 def unknown_format(
     lines: Sequence[bytes], columns: Mapping[str, str], name: str
 ) -> UsageError | None:
     """Say why the format cannot be told, unless there is simply no record."""
-    if not (records := _records(lines)):
+    records = _records(lines)
+    if not records:
         return None
     if all(map(_LINK.fullmatch, records)):
         return UsageError(f"{name} has links without times: `swaywatch select` reads such a graph.")

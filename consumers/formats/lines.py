@@ -59,7 +59,9 @@ def read_blocks(
         raw = _open(path)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    line, rest, position = 1, b"", 0
+    line = 1
+    rest = b""
+    position = 0
     with raw:
         try:
             for chunk in rewrite(_chunks(raw)):

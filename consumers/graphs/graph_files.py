@@ -86,8 +86,10 @@ def _read_matrix_market(blocks: list[Block], banner: list[bytes], weighted: bool
     rows, columns, entries = numbers[:, 0]
     if rows != columns:
         raise LineError(cells.line[0], f"a graph's matrix is square, not {rows} by {columns}")
-    for row in np.flatnonzero(((numbers[:2] < 1) | (numbers[:2] > rows)).any(axis=0)[1:])[:1]:
-        raise LineError(cells.line[row + 1], f"expected two numbers from 1 to {rows}")
+    ends = numbers[:2, 1:]
+    outside = ((ends < 1) | (ends > rows)).any(axis=0)
+    if outside.any():
+        raise LineError(cells.line[outside.argmax() + 1], f"expected two numbers from 1 to {rows}")
     if entries != len(cells) - 1:
         raise LineError(
             cells.line[0], f"{entries} entries are promised, but {len(cells) - 1} follow"
@@ -111,14 +113,18 @@ def _read_with_networkx(blocks: list[Block], name: str, format_: str, weighted: 
                 graph = nx.read_graphml(BytesIO(data.lstrip()))
     except Exception as error:  # networkx lets many kinds through on a malformed file.
         raise UsageError(f"{name} is not valid {format_}: {error!s:.200}.") from None
-    labels = (
-        (id_of(node), id_of(label))
-        for node, facts in graph.nodes(data=True)
-        if (label := facts.get("label", facts.get("name"))) is not None
-    )
-    names = {node: label for node, label in labels if label != node}
+    names = {}
+    for node, facts in graph.nodes(data=True):
+        label = facts.get("label", facts.get("name"))
+        if label is not None:
+            written, shown = id_of(node), id_of(label)
+            if shown != written:
+                names[written] = shown
     return replace(links_of(graph, weighted), names=names)
 
 
 def _repaired(match: re.Match[str]) -> str:
-    return f"{match[1]}.0" if match[1] else "" if match[2] else match[0]
+    mantissa, multigraph_key = match.groups()
+    if mantissa:
+        return f"{mantissa}.0"
+    return "" if multigraph_key else match[0]

@@ -52,17 +52,19 @@ def cells_of(blocks: list[Block], separator: bytes, columns: Columns) -> Cells:
         block = _without_tails(block, separator)
         if _is_plain(block.data, separator):
             fields = SplitLines(block)
-            parts.append(Cells(fields.line_numbers, fields.counts, *map(fields.column, columns)))
+            lines, widths = fields.line_numbers, fields.counts
+            influencer, listener, weight = map(fields.column, columns)
         else:
-            lines, rows = rows_of(block, separator)
-            picked = (
-                Strings.of([row[place] if place < len(row) else b"" for row in rows])
-                for place in columns
-            )
-            parts.append(
-                Cells(np.array(lines, np.int64), np.array([*map(len, rows)], np.int64), *picked)
-            )
+            numbers, rows = rows_of(block, separator)
+            lines = np.array(numbers, np.int64)
+            widths = np.array(list(map(len, rows)), np.int64)
+            influencer, listener, weight = (_column(rows, place) for place in columns)
+        parts.append(Cells(lines, widths, influencer, listener, weight))
     return Cells.concat(parts)
+
+
+def _column(rows: list[list[bytes]], place: int) -> Strings:
+    return Strings.of([row[place] if place < len(row) else b"" for row in rows])
 
 
 def rows_of(block: Block, separator: bytes) -> tuple[list[int], list[list[bytes]]]:
@@ -92,7 +94,8 @@ def _without_tails(block: Block, separator: bytes) -> Block:
     """Cut networkx's attributes down to the weight, and drop comments after blank-separated ids."""
 
     def weight(attributes: re.Match[bytes]) -> bytes:
-        return found[1] if (found := _WEIGHT_ATTRIBUTE.search(attributes[0])) else b""
+        found = _WEIGHT_ATTRIBUTE.search(attributes[0])
+        return found[1] if found else b""
 
     data = _ATTRIBUTES.sub(weight, block.data) if b"{" in block.data else block.data
     if separator == BLANKS and b"#" in data:

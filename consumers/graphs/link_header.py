@@ -32,12 +32,12 @@ def named_columns(cells: Sequence[bytes], others: Sequence[bytes]) -> Columns | 
     if others and not any(re.match(rb"(node|user|id|vertex)\d", _letters(cell)) for cell in others):
         vocabulary.append((_NUMBERED % 1, _NUMBERED % 2))
     for patterns in vocabulary:
-        ends = [_find(rb"(%s)(node|user)?(id)?" % pattern, words) for pattern in patterns]
-        if (influencer := ends[0]) is not None and (listener := ends[1]) is not None:
+        influencer, listener = (_find(rb"(%s)(node|user)?(id)?" % each, words) for each in patterns)
+        if influencer is not None and listener is not None:
             weight = _find(_WEIGHT, words)
-            return Columns(
-                influencer, listener, max(influencer, listener) + 1 if weight is None else weight
-            )
+            if weight is None:
+                weight = max(influencer, listener) + 1
+            return Columns(influencer, listener, weight)
     return None
 
 

@@ -3,7 +3,6 @@
 import logging
 import re
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -31,40 +30,47 @@ def read_link_list(blocks: list[Block], weighted: bool) -> Links:
     if konect and konect[1] == b"bip":
         raise LineError(1, "a bipartite list numbers its two sides apart, so its ids clash")
     sample = _first_lines(blocks)
-    cells, listener = _under_header(blocks, sample) or (None, b"")
-    if cells is None:
+    if headed := _under_header(blocks, sample):
+        cells, listener = headed
+        by_role = re.search(rb"(?i)follower|listener|actor", listener) is not None
+    else:
+        by_role = False
         separator = separator_of(sample[0].data if sample else b"")
         cells = _without_heading(cells_of(blocks, separator, Columns()))
         _refuse_other_layouts(cells)
     _refuse_rounded_ids(cells)
     _refuse_ids_taken_for_comments(cells, blocks)
-    by_role = re.search(rb"(?i)follower|listener|actor", listener) is not None
     return replace(links_in(cells, weighted, undirected=bool(konect)), by_role=by_role)
 
 
 def links_in(cells: Cells, weighted: bool, undirected: bool) -> Links:
     """Return a link for each row. Raises `LineError` at a missing or faulty id or weight."""
-    count, ids = len(cells), Strings.concat([cells.influencer, cells.listener])
-    for row in np.flatnonzero((ids.lengths() == 0).reshape(2, count).any(axis=0))[:1]:
+    count = len(cells)
+    ids = Strings.concat([cells.influencer, cells.listener])
+    incomplete = (ids.lengths() == 0).reshape(2, count).any(axis=0)
+    if incomplete.any():
+        row = int(incomplete.argmax())
         found = cells.influencer.cell(row) or cells.listener.cell(row)
-        raise LineError(
-            cells.line[row],
-            f"expected two ids, found {f'only {quote(found)}' if found else 'none'}",
-        )
-    for row, cause in faulty_ids(ids).items():
-        raise LineError(cells.line[row % count], cause)
+        what = f"only {quote(found)}" if found else "none"
+        raise LineError(cells.line[row], f"expected two ids, found {what}")
+    if causes := faulty_ids(ids):
+        row = next(iter(causes))
+        raise LineError(cells.line[row % count], causes[row])
     weights = _probabilities(cells) if weighted else None
     return Links(ids, np.arange(count), np.arange(count, 2 * count), weights, undirected)
 
 
 def _first_lines(blocks: list[Block]) -> list[Block]:
-    lines = (
-        Block(number, line)
-        for block in blocks
-        for number, line in enumerate(block.data.split(b"\n"), block.first_line)
-        if (bare := line.strip(b" \r\t,;")) and bare[0] not in COMMENT_MARKS
-    )
-    return list(islice(lines, _SAMPLE_LINES))
+    """Return the first few lines that are neither empty nor comments, each as a block."""
+    lines = []
+    for block in blocks:
+        for number, line in enumerate(block.data.split(b"\n"), block.first_line):
+            bare = line.strip(b" \r\t,;")
+            if bare and bare[0] not in COMMENT_MARKS:
+                lines.append(Block(number, line))
+                if len(lines) == _SAMPLE_LINES:
+                    return lines
+    return lines
 
 
 def _under_header(blocks: list[Block], sample: list[Block]) -> tuple[Cells, bytes] | None:
@@ -80,14 +86,18 @@ def _under_header(blocks: list[Block], sample: list[Block]) -> tuple[Cells, byte
     influencer, listener = names[columns.influencer], names[columns.listener]
     log.info(
         "Took line %d for a header: %s influences %s.",
-        *(header.first_line, quote(influencer), quote(listener)),
+        header.first_line,
+        quote(influencer),
+        quote(listener),
     )
     cells = cells_of(blocks, separator, columns)
     # Files that were joined end to end repeat their header.
     first, second = Strings.of([influencer, listener]).hashes()
     repeated = (cells.influencer.hashes() == first) & (cells.listener.hashes() == second)
     cells = cells.where((cells.line > header.first_line) & ~repeated)
-    for row in np.flatnonzero(cells.width > len(names))[:1]:
+    too_wide = cells.width > len(names)
+    if too_wide.any():
+        row = too_wide.argmax()
         raise LineError(
             cells.line[row], f"it has {cells.width[row]} fields, but the header names {len(names)}"
         )
@@ -120,13 +130,16 @@ def _refuse_other_layouts(cells: Cells) -> None:
         return
     if np.ptp(cells.width):
         optional_weight = (cells.width == 2) | ((cells.width == 3) & _is_number(cells.weight))
-        for row in np.flatnonzero(~optional_weight & (cells.width > cells.width.min()))[:1]:
+        too_wide = ~optional_weight & (cells.width > cells.width.min())
+        if too_wide.any():
+            row = too_wide.argmax()
             raise LineError(
                 cells.line[row],
                 f"it has {cells.width[row]} fields where others have {cells.width.min()}; put one "
                 "link on a line and, if ids hold spaces, commas or tabs between them",
             )
-    middle, line = cells.listener.cell(0), cells.line[0]
+    middle = cells.listener.cell(0)
+    line = cells.line[0]
     if not np.ptp(cells.listener.hashes()) and not _is_number(cells.weight).any():
         third_is_a_user = np.isin(cells.weight.hashes(), cells.influencer.hashes()).any()
         if third_is_a_user or _ARROW.fullmatch(middle):

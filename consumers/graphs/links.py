@@ -50,9 +50,9 @@ def links_of(graph: Any, weighted: bool) -> Links:
     """Read any kind of networkx graph. An undirected one lists each link both ways."""
     adjacency = dict(graph.adjacency())
     ids = list(map(id_of, adjacency))
-    for clash, count in Counter(ids).most_common(1):
-        if count > 1:
-            raise UsageError(f"Two nodes are both written {clash!r}: give each an id of its own.")
+    if len(set(ids)) < len(ids):
+        [(clash, _)] = Counter(ids).most_common(1)
+        raise UsageError(f"Two nodes are both written {clash!r}: give each an id of its own.")
     numbers = {node: number for number, node in enumerate(adjacency)}
     sizes = np.fromiter(map(len, adjacency.values()), np.int64, len(ids))
     influencers = np.repeat(np.arange(len(ids)), sizes)
@@ -66,7 +66,8 @@ def links_of(graph: Any, weighted: bool) -> Links:
             repeats = np.fromiter(map(len, edges), np.int64, len(edges))
             influencers, listeners = influencers.repeat(repeats), listeners.repeat(repeats)
             edges = [edge for parallel in edges for edge in parallel.values()]
-        weights, defaults = np.empty(len(edges)), graph.graph.get("edge_default", {})
+        weights = np.empty(len(edges))
+        defaults = graph.graph.get("edge_default", {})
         for link, edge in enumerate(edges):
             try:
                 facts = defaults | edge

@@ -21,7 +21,8 @@ def clean(text: str) -> str:
     if not text.isascii():
         text = _CURLY.sub(lambda mark: _STRAIGHTEN[mark[0]], text)
     # A pattern with one fixed start is found several times faster.
-    text = (_LINK_OR_HANDLE if "http" in text or "www." in text else _HANDLE).sub(" ", text)
+    unwanted = _LINK_OR_HANDLE if "http" in text or "www." in text else _HANDLE
+    text = unwanted.sub(" ", text)
     if '"' in text:
         unquoted = _QUOTED.sub(" ; ", text)
         # A text that is all in quotes was only wrapped in them.

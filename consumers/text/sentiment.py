@@ -118,7 +118,8 @@ class _Rules:
             and is_in_another_script([t for t in lowered if t not in _CLAUSE_ENDS])
         ):
             return None
-        if not (valences := self._valences(tokens, lowered, present, text)):
+        valences = self._valences(tokens, lowered, present, text)
+        if not valences:
             return None if present <= _CLAUSE_ENDS else (0.0, 0.0)
 
         words = len(lowered) - sum(map(lowered.count, present & _CLAUSE_ENDS))
@@ -129,7 +130,10 @@ class _Rules:
             else:
                 blame -= valence
         emphasis = self._vader._amplify_ep(text) if "!" in present else 0
-        praise, blame = praise + emphasis * (praise > blame), blame + emphasis * (blame > praise)
+        if praise > blame:
+            praise += emphasis
+        elif blame > praise:
+            blame += emphasis
         scale = math.sqrt((praise + blame) ** 2 + _DOUBT + _DOUBT_PER_WORD * words)
         return praise / scale, blame / scale
 
@@ -137,7 +141,8 @@ class _Rules:
         self, tokens: list[str], lowered: list[str], present: set[str], text: str
     ) -> list[float]:
         known = self._vader.lexicon
-        if not (meant := known.keys() & present):
+        meant = known.keys() & present
+        if not meant:
             return []
         places = [place for place, token in enumerate(lowered) if token in meant]
         if not lexicon.REGRETS.isdisjoint(meant) and lexicon.WISTFUL.search(text.lower()):
@@ -156,15 +161,19 @@ class _Rules:
             else:
                 valence = self._in_clause(tokens, lowered, place, text)
             # VADER's rule: what follows a "but" outweighs what came before it.
-            valences.append(valence if turn is None else valence * (0.5 if place < turn else 1.5))
+            if turn is not None:
+                valence *= 0.5 if place < turn else 1.5
+            valences.append(valence)
         return valences
 
     def _in_clause(self, tokens: list[str], lowered: list[str], place: int, text: str) -> float:
         """Weigh one word. VADER alone lets a "not" reach across commas and full stops."""
-        start, earliest = place, max(place - 6, 0)
+        start = place
+        earliest = max(place - 6, 0)
         while start > earliest and lowered[start - 1] not in _CLAUSE_ENDS:
             start -= 1
-        word, before = lowered[place], lowered[start:place]
+        word = lowered[place]
+        before = lowered[start:place]
         if word == "kind" and lowered[place + 1 : place + 2] == ["of"]:
             return 0.0
         valence: float = self._vader.lexicon[word]
@@ -194,7 +203,8 @@ def _is_in_a_name(tokens: list[str], place: int, text: str) -> bool:
 
 def _tokens(text: str) -> tuple[list[str], list[str]]:
     tokens = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
-    return tokens, " ".join(tokens).lower().split(" ") if tokens else []
+    lowered = " ".join(tokens).lower().split(" ") if tokens else []
+    return tokens, lowered
 
 
 _RULES = _Rules()

@@ -63,7 +63,8 @@ class _Envelope(TypedDict):
     payload: _Payload
 
 
-_parse_message, _parse_envelope = parser_for(_Message), parser_for(_Envelope)
+_parse_message = parser_for(_Message)
+_parse_envelope = parser_for(_Envelope)
 
 
 def read_jetstream(record: bytes) -> Sequence[Outcome]:
@@ -75,15 +76,18 @@ def read_jetstream(record: bytes) -> Sequence[Outcome]:
 def read_envelope(record: bytes) -> Sequence[Outcome]:
     """Read a message of Jetstream's newer form, which has the commit's fields in a payload."""
     payload = _parse_envelope(record)["payload"]
-    return (_outcome(payload, payload if "operation" in payload else None, payload["time"]),)
+    commit = payload if "operation" in payload else None
+    return (_outcome(payload, commit, payload["time"]),)
 
 
 def _outcome(message: _Message | _Payload, commit: _Commit | None, time: int) -> Outcome:
     did = message["did"]
     if commit is None:
         return _about_account(message, time)
-    collection, operation = commit.get("collection", b""), commit.get("operation")
-    if (kind := _KINDS.get(collection)) is None:
+    collection = commit.get("collection", b"")
+    operation = commit.get("operation")
+    kind = _KINDS.get(collection)
+    if kind is None:
         return "other collection"
     try:
         uri = b"at://%b/%b/%b" % (did, collection, commit["rkey"])
@@ -92,7 +96,9 @@ def _outcome(message: _Message | _Payload, commit: _Commit | None, time: int) ->
         event: Event = {"kind": kind, "time": time, "actor": did, "id": uri}
         if kind == POST:
             _describe_post(event, commit["record"])
-        elif isinstance(subject := commit["record"]["subject"], str):
+            return event
+        subject = commit["record"]["subject"]
+        if isinstance(subject, str):
             event["target"] = subject.encode()
         else:
             _refer(event, subject["uri"])

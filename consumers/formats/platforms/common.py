@@ -8,7 +8,10 @@ from swaywatch.consumers.events.event import Event, Kind
 Outcome = Event | str | ValueError
 """An event, the reason why a record is skipped, or what is wrong with it."""
 
-POST, REPLY, QUOTE, REPOST = (int(Kind[name]) for name in ("POST", "REPLY", "QUOTE", "REPOST"))
+POST = int(Kind.POST)
+REPLY = int(Kind.REPLY)
+QUOTE = int(Kind.QUOTE)
+REPOST = int(Kind.REPOST)
 OPENING_HANDLES = re.compile(r"\s*+(?:@[\w.@-]++(?:\s++|$)){1,100}")
 
 
@@ -37,8 +40,11 @@ def add_mentions(
     """
     if event["kind"] == REPOST:
         return
-    opening = event["kind"] == REPLY and OPENING_HANDLES.match(event.get("text") or "")
-    automatic = [each.split("@")[1] for each in opening[0].lower().split()] if opening else []
+    automatic = []
+    if event["kind"] == REPLY:
+        opening = OPENING_HANDLES.match(event.get("text") or "")
+        if opening:
+            automatic = [each.split("@")[1] for each in opening[0].lower().split()]
     users = []
     for handle, user in named:
         if automatic and handle.lower() in automatic:
@@ -46,5 +52,6 @@ def add_mentions(
         else:
             users.append(user)
     taken = (None, b"", event["actor"], event.get("target"))
-    if mentions := [user for user in dict.fromkeys([*users, *others]) if user not in taken]:
+    mentions = [user for user in dict.fromkeys([*users, *others]) if user not in taken]
+    if mentions:
         event["mentions"] = mentions

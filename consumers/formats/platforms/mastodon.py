@@ -58,7 +58,8 @@ class _Message(TypedDict, total=False):
     payload: Required[bytes]
 
 
-_parse_status, _parse_message = parser_for(_Status), parser_for(_Message)
+_parse_status = parser_for(_Status)
+_parse_message = parser_for(_Message)
 
 
 def read_stream(record: bytes) -> Sequence[Outcome]:
@@ -66,7 +67,9 @@ def read_stream(record: bytes) -> Sequence[Outcome]:
     message = _parse_message(record)
     if message["event"] == "update":
         return read_status(message["payload"])
-    return (deletion(message["payload"]) if message["event"] == "delete" else "not a new status",)
+    if message["event"] == "delete":
+        return (deletion(message["payload"]),)
+    return ("not a new status",)
 
 
 def read_status(record: bytes) -> Sequence[Outcome]:
@@ -75,12 +78,12 @@ def read_status(record: bytes) -> Sequence[Outcome]:
     if status.get("visibility") in ("private", "direct"):
         return ("private",)
     quote = status.get("quote") or {}
-    quote = quote if quote.get("state") == "accepted" else {}
-    reblog, quoted, mentions = (
-        status.get("reblog"),
-        quote.get("quoted_status"),
-        status.get("mentions", []),
-    )
+    if quote.get("state") != "accepted":
+        quote = {}
+    quoted = quote.get("quoted_status")
+    quoted_id = quoted["id"] if quoted else quote.get("quoted_status_id")
+    reblog = status.get("reblog")
+    mentions = status.get("mentions", [])
     said = reblog or status
     event: Event = {
         "kind": POST,
@@ -95,12 +98,11 @@ def read_status(record: bytes) -> Sequence[Outcome]:
         event |= {"kind": REPOST, "ref": reblog["id"], "target": reblog["account"]["id"]}
     elif parent := status.get("in_reply_to_id"):
         event |= {"kind": REPLY, "ref": parent, "target": status.get("in_reply_to_account_id")}
-    elif ref := quoted["id"] if quoted else quote.get("quoted_status_id"):
-        event |= {"kind": QUOTE, "ref": ref, "target": quoted_author}
+    elif quoted_id:
+        event |= {"kind": QUOTE, "ref": quoted_id, "target": quoted_author}
     if mentions or quoted:
-        add_mentions(
-            event, ((each.get("username", ""), each["id"]) for each in mentions), [quoted_author]
-        )
+        handles = ((each.get("username", ""), each["id"]) for each in mentions)
+        add_mentions(event, handles, [quoted_author])
     accounts = [*mentions, *(each["account"] for each in (status, reblog, quoted) if each)]
     event["names"] = {each["id"]: each.get("acct") for each in accounts}
     return (event,)

@@ -33,16 +33,20 @@ def read_reddit(record: bytes) -> Sequence[Outcome]:
     The target is left out, since a record names only its parent's id and not its author.
     """
     thing = _parse(record)
-    if (author := thing["author"]) in (b"[deleted]", None):
+    author = thing["author"]
+    if author in (b"[deleted]", None):
         return ("deleted author",)  # Or they would all rank as one huge account.
     event: Event = {"kind": REPLY, "time": thing["created_utc"], "actor": author}
     if "title" in thing:
         event["ref"] = thing.get("crosspost_parent")
-        event["kind"], event["id"] = REPOST if event["ref"] else POST, b"t3_" + thing["id"]
+        event["kind"] = REPOST if event["ref"] else POST
+        event["id"] = b"t3_" + thing["id"]
         parts = (thing["title"], thing.get("selftext"))
         event["text"] = unescape("\n".join(part for part in parts if part and part not in _GONE))
     else:
-        event["id"], event["ref"] = b"t1_" + thing["id"], thing.get("parent_id")
-        if (body := thing.get("body")) and body not in _GONE:
+        event["id"] = b"t1_" + thing["id"]
+        event["ref"] = thing.get("parent_id")
+        body = thing.get("body")
+        if body and body not in _GONE:
             event["text"] = unescape(body)
     return (event,)

@@ -88,22 +88,21 @@ _parse_deletion = parser_for(TypedDict("_Notice", {"delete": _Deletion}))  # typ
 def read_notice(record: bytes) -> Sequence[Outcome]:
     """Read one of the stream's `NOTICES`. A delete is an event, and the others are skipped."""
     keys = _parse_keys(record)
-    if len(keys) != 1 or (notice := next(iter(keys))) not in NOTICES:
+    notice = next(iter(keys), None)
+    if len(keys) != 1 or notice not in NOTICES:
         raise ValueError("not a notice of the stream")
     if notice != "delete":
         return (f"{notice} notice",)
     gone = _parse_deletion(record)["delete"]
-    return (
-        deletion(
-            gone["status"]["id_str"], gone["status"].get("user_id_str"), gone.get("timestamp_ms")
-        ),
-    )
+    status = gone["status"]
+    return (deletion(status["id_str"], status.get("user_id_str"), gone.get("timestamp_ms")),)
 
 
 def read_tweet(record: bytes) -> Sequence[Outcome]:
     """Read a tweet as the first that fits of a repost, a reply, a quote and a post."""
     tweet = _parse_tweet(record)
-    retweeted, quoted = tweet.get("retweeted_status"), tweet.get("quoted_status")
+    retweeted = tweet.get("retweeted_status")
+    quoted = tweet.get("quoted_status")
     said = retweeted or tweet
     words = said.get("extended_tweet") or said
     event: Event = {
@@ -117,6 +116,7 @@ def read_tweet(record: bytes) -> Sequence[Outcome]:
     named = [] if retweeted else words.get("entities", {}).get("user_mentions", [])
     users = [*named, *(each["user"] for each in (tweet, retweeted, quoted) if each)]
     event["names"] = names = {each["id_str"] or b"": each.get("screen_name") for each in users}
+    quoted_id = _first_id(quoted) if quoted else tweet.get("quoted_status_id_str")
     quoted_author = quoted["user"]["id_str"] if quoted else None
     if retweeted:
         event |= {
@@ -127,8 +127,8 @@ def read_tweet(record: bytes) -> Sequence[Outcome]:
     elif parent := tweet.get("in_reply_to_status_id_str"):
         event |= {"kind": REPLY, "ref": parent, "target": tweet.get("in_reply_to_user_id_str")}
         names.setdefault(event["target"] or b"", tweet.get("in_reply_to_screen_name"))
-    elif ref := _first_id(quoted) if quoted else tweet.get("quoted_status_id_str"):
-        event |= {"kind": QUOTE, "ref": ref, "target": quoted_author}
+    elif quoted_id:
+        event |= {"kind": QUOTE, "ref": quoted_id, "target": quoted_author}
     handles = ((each.get("screen_name", b"").decode(), each["id_str"]) for each in named)
     add_mentions(event, handles, [quoted_author])
     return (event,)

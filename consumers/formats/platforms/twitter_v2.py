@@ -81,43 +81,42 @@ class _Withdrawn(TypedDict, total=False):
     event_at: Time
 
 
-_parse_page, _parse_tweet, _parse_result = (
-    parser_for(_Page),
-    parser_for(_Tweet),
-    parser_for(_Result),
-)
-_parse_keys, _parse_deletion = parser_for(dict[str, Any]), parser_for(dict[str, _Withdrawn])
+_parse_page = parser_for(_Page)
+_parse_tweet = parser_for(_Tweet)
+_parse_result = parser_for(_Result)
+_parse_keys = parser_for(dict[str, Any])
+_parse_deletion = parser_for(dict[str, _Withdrawn])
+_KEYS_OF_EMPTY_PAGE = frozenset({"errors", "meta", "__twarc", "connection_issue"})
 
 
 def read_page(record: bytes) -> Sequence[Outcome]:
     """Read a response or a line of the stream, with an outcome for each item of its `data`."""
     page = _parse_page(record)
-    items, includes = page["data"], page.get("includes", {})
+    items = page["data"] if isinstance(page["data"], list) else [page["data"]]
+    if not items:
+        return ("page without tweets",)
+    includes = page.get("includes", {})
     tweets = {each["id"]: each for each in includes.get("tweets", ())}
     handles = {each.get("id", b""): each.get("username", b"") for each in includes.get("users", ())}
     ids = {handle.lower(): user for user, handle in handles.items()}
     return [
         _other(item) if isinstance(item, bytes) else _event(item, tweets, handles, ids)
-        for item in (items if isinstance(items, list) else [items])
-    ] or ["page without tweets"]
+        for item in items
+    ]
 
 
 def read_empty_page(record: bytes) -> Sequence[Outcome]:
     """Skip a response that has only errors or metadata. Any other raises `ValueError`."""
     keys = _parse_keys(record).keys()
-    if not keys & {"errors", "meta"} or not keys <= {
-        "errors",
-        "meta",
-        "__twarc",
-        "connection_issue",
-    }:
+    if not keys & {"errors", "meta"} or not keys <= _KEYS_OF_EMPTY_PAGE:
         raise ValueError("data is missing")
     return ("page without tweets",)
 
 
 def read_flat(record: bytes) -> Sequence[Outcome]:
     """Read a tweet that stands alone, with what it refers to inside it, as twarc flattens it."""
-    if "author_id" not in (tweet := _parse_tweet(record)):
+    tweet = _parse_tweet(record)
+    if "author_id" not in tweet:
         raise ValueError("author_id is missing: ask the API for that field")
     return (_event(tweet, {}, {}, {}),)
 
@@ -158,8 +157,16 @@ def _event(
     # A retweet's own text is cut short.
     said = retweeted if retweeted and "text" in retweeted else tweet
     words = said.get("note_tweet") or said
+    if retweeted:
+        kind = REPOST
+    elif parent:
+        kind = REPLY
+    elif quoted:
+        kind = QUOTE
+    else:
+        kind = POST
     event: Event = {
-        "kind": REPOST if retweeted else REPLY if parent else QUOTE if quoted else POST,
+        "kind": kind,
         "id": _first_id(tweet),
         "time": tweet["created_at"],
         "actor": tweet.get("author_id"),
@@ -167,27 +174,26 @@ def _event(
         "lang": language(tweet.get("lang")),
     }
     if original := retweeted or parent or quoted:
-        event["ref"], event["target"] = _first_id(original), original.get("author_id")
-    if event["kind"] == REPLY:
+        event["ref"] = _first_id(original)
+        event["target"] = original.get("author_id")
+    if kind == REPLY:
         event["target"] = tweet.get("in_reply_to_user_id") or event["target"]
 
     entities = {} if retweeted else words.get("entities") or tweet.get("entities", {})
-    named = [
-        (handle := each.get("username", b""), each.get("id") or ids.get(handle.lower()))
-        for each in entities.get("mentions", ())
-    ]
-    add_mentions(
-        event,
-        ((handle.decode(), user) for handle, user in named),
-        [quoted.get("author_id") if quoted else None],
-    )
+    named = []
+    for mention in entities.get("mentions", ()):
+        handle = mention.get("username", b"")
+        named.append((handle, mention.get("id") or ids.get(handle.lower())))
+    quoted_author = quoted.get("author_id") if quoted else None
+    add_mentions(event, ((handle.decode(), user) for handle, user in named), [quoted_author])
     names: dict[bytes, bytes | None] = {user: handle for handle, user in named if user}
     for each in (tweet, *referred.values()):
         user = each.get("author_id", b"")
         names[user] = (
             (each.get("author") or {}).get("username") or handles.get(user) or names.get(user)
         )
-    if (target := event.get("target")) and target in handles:
+    target = event.get("target")
+    if target and target in handles:
         names[target] = handles[target]
     event["names"] = names
     return event

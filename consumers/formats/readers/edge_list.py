@@ -42,7 +42,8 @@ def _read_snap(blocks: Iterable[Block], origin: Origin, kind: Kind) -> Iterator[
 def _read_konect(blocks: Iterable[Block], origin: Origin, kind: Kind) -> Iterator[Batch]:
     blocks = iter(blocks)
     first = next(blocks, Block(1, b"\n"))
-    traits, fields = first.data.partition(b"\n")[0].lstrip(b"%").lower().split(), SplitLines(first)
+    traits = first.data.partition(b"\n")[0].lstrip(b"%").lower().split()
+    fields = SplitLines(first)
     if b"bip" in traits:
         raise UsageError(f"{origin} is bipartite: its two columns are not the same users.")
     if 0 < fields.counts.max(initial=0) < 4:
@@ -89,9 +90,11 @@ def _read(
     for block in blocks:
         rows = _Rows(block, layout)
         times = rows.times(layout.split().index("time"))
-        if earliest is None and (dated := times[times != NO_TIME]).size:
-            counts_from_zero = np.median(dated) < EARLIEST
-            earliest = 0 if counts_from_zero else EARLIEST
+        if earliest is None:
+            dated = times[times != NO_TIME]
+            if len(dated):
+                counts_from_zero = np.median(dated) < EARLIEST
+                earliest = 0 if counts_from_zero else EARLIEST
         written = now()
         for row in np.flatnonzero(implausible(times, written, earliest or 0)):
             rows.reject(row, why_implausible(int(times[row]), written))
@@ -108,12 +111,12 @@ class _Rows:
         self.skipped = fields.skipped
         too_large = fields.line_lengths > MAX_RECORD_BYTES
         fits = (fields.counts == len(layout.split())) & ~too_large
-        self._causes = {
-            row: TOO_LARGE
-            if too_large[row]
-            else f"expected `{layout}`, found {fields.counts[row]} field(s)"
-            for row in np.flatnonzero(~fits).tolist()
-        }
+        self._causes: dict[int, str] = {}
+        for row in np.flatnonzero(~fits).tolist():
+            if too_large[row]:
+                self._causes[row] = TOO_LARGE
+            else:
+                self._causes[row] = f"expected `{layout}`, found {fields.counts[row]} field(s)"
         self._fitting = np.flatnonzero(fits)
         self.valid: Bools = np.ones(len(self._fitting), np.bool_)
 
@@ -161,9 +164,8 @@ class _Rows:
         cells = self._column(3)
         kinds = np.full(len(cells), -1)
         hashes = cells.hashes()
-        for code, kind in zip(
-            Strings.of([*HIGGS_KINDS]).hashes(), HIGGS_KINDS.values(), strict=True
-        ):
+        codes = Strings.of(list(HIGGS_KINDS)).hashes()
+        for code, kind in zip(codes, HIGGS_KINDS.values(), strict=True):
             kinds[hashes == code] = kind
         others = np.flatnonzero(kinds < 0)
         for row, cell in zip(others, cells.take(others).cells(), strict=True):

@@ -72,31 +72,35 @@ class JsonReader:
         faults: list[tuple[int, str]] = []
         skips: list[tuple[int, str]] = []
         native: set[int] = set()
-        shape, formats = self._likely, set()
+        formats: set[str] = set()
+        shape = self._likely
         for index, record in enumerate(records):
             try:
                 if shape is _CANONICAL:
                     rows.append(parse_unqualified(record))
                     indices.append(index)
                     continue
-                outcomes, own = shape.read(record), shape
+                outcomes = shape.read(record)
             except ValueError as error:
-                outcomes, own = self._read_anew(record, shape, error)
+                outcomes, shape = self._read_anew(record, shape, error)
             for outcome in outcomes:
                 if isinstance(outcome, str):
                     skips.append((numbers[index], outcome))
-                elif cause := outcome if isinstance(outcome, ValueError) else check_event(outcome):
-                    faults.append((index, str(cause)))
+                elif isinstance(outcome, ValueError):
+                    faults.append((index, str(outcome)))
+                elif cause := check_event(outcome):
+                    faults.append((index, cause))
                 else:
                     rows.append(outcome)
                     indices.append(index)
-            if (shape := own) is not _CANONICAL:
+            if shape is not _CANONICAL:
                 native.add(index)
                 formats.add(shape.format)
         self._likely = shape
 
-        passing = self._tabulator.scorer is None
-        originals = [None if i in native else records[i] for i in indices] if passing else ()
+        originals: list[bytes | None] = []
+        if self._tabulator.scorer is None:  # The events are only passing through.
+            originals = [None if i in native else records[i] for i in indices]
         rows_at = np.array(indices, np.int64)
         events, causes = self._tabulator.events(_fields_of(rows), written[rows_at], originals)
         faults += [(indices[row], cause) for row, cause in causes.items()]
@@ -129,8 +133,10 @@ class JsonReader:
 
 
 def _keys_of(record: bytes) -> set[str]:
+    if len(record) > MAX_RECORD_BYTES:
+        return set()
     try:
-        value = len(record) <= MAX_RECORD_BYTES and from_json(without_half_characters(record))
+        value = from_json(without_half_characters(record))
     except ValueError:
         return set()
     return set(value) if isinstance(value, dict) else set()

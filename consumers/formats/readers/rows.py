@@ -29,7 +29,8 @@ class SplitLines:
         self.skipped = Counter(blank=len(counts) - len(filled), comment=int(comment.sum()))
 
         lines = filled[~comment]
-        self._first_fields, self._line_starts = first_fields[lines], line_offsets[lines]
+        self._first_fields = first_fields[lines]
+        self._line_starts = line_offsets[lines]
         self.line_numbers: Ints = block.first_line + lines
         self.line_lengths: Ints = line_offsets[lines + 1] - 1 - self._line_starts
         self.counts: Ints = counts[lines]
@@ -37,7 +38,7 @@ class SplitLines:
     def column(self, field: int, rows: Ints | slice = slice(None)) -> Strings:
         """Return one field of each row, empty where the row is too short."""
         present = self.counts[rows] > field
-        fields = self._first_fields[rows] + field * present
+        fields = self._first_fields[rows] + np.where(present, field, 0)
         starts = self._starts[fields]
         return Strings.cut(self._data, starts, np.where(present, self._ends[fields], starts))
 

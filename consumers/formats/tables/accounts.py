@@ -28,13 +28,15 @@ class Accounts:
 
     def __init__(self, first: Sheet, given: Ids | None) -> None:
         self._places = places = first.header.places
-        heading, actors = first.header.names[places["actor"]], first.column(places["actor"])
+        heading = first.header.names[places["actor"]]
+        actors = first.column(places["actor"])
         could_be_handles = not names_ids(heading) and any(map(_HANDLE.fullmatch, actors))
         # Under `actor`, as in a canonical event, ids are opaque until an @ shows otherwise.
         self._undecided = given is None and could_be_handles and heading.lower() == "actor"
-        self._are_handles = (
-            given == "handles" if given else could_be_handles and not self._undecided
-        )
+        if given:
+            self._are_handles = given == "handles"
+        else:
+            self._are_handles = could_be_handles and not self._undecided
         self._had_capitals = False
         have_domains = sum("." in actor for actor in actors) > len(actors) / 2
         self._mention = _MENTION_WITH_DOMAIN if have_domains else _MENTION
@@ -62,16 +64,20 @@ class Accounts:
         texts, kinds = fields["text"], fields["kind"]
         lowered = list(map(bytes.lower, map(str.encode, texts)))
         # With no target, the handles that open a reply are all that says whom it answers.
-        for row, target in enumerate(fields.get("target", ()) if REPLY in kinds else ()):
-            if target and kinds[row] == REPLY and (opening := OPENING_HANDLES.match(texts[row])):
-                lowered[row] = lowered[row][len(opening[0].encode()) :]
+        if REPLY in kinds:
+            for row, target in enumerate(fields.get("target", ())):
+                if target and kinds[row] == REPLY:
+                    opening = OPENING_HANDLES.match(texts[row])
+                    if opening:
+                        lowered[row] = lowered[row][len(opening[0].encode()) :]
         return list(map(self._mention.findall, lowered))
 
     def _look_for_handles(self, sheet: Sheet) -> None:
-        ends, said = (
-            " ".join(cell for name in names for cell in sheet.column(self._places.get(name)))
-            for names in (("actor", "target"), ("mentions", "text"))
-        )
+        def cells(field: str) -> list[str]:
+            return sheet.column(self._places.get(field))
+
+        ends = " ".join(cells("actor") + cells("target"))
+        said = " ".join(cells("mentions") + cells("text"))
         if not _MENTION.search(f"{ends} {said}".encode()):
             self._had_capitals |= ends != ends.lower()
         elif self._had_capitals:
@@ -80,15 +86,19 @@ class Accounts:
                 "were read as written: give --ids handles or --ids exact."
             )
         else:
-            self._undecided, self._are_handles = False, True
+            self._undecided = False
+            self._are_handles = True
 
     def _listed(self, cell: str) -> list[bytes]:
+        if cell in NO_VALUE:
+            return []
         in_object = _HANDLE_IN_OBJECT if self._are_handles else _ID_IN_OBJECT
-        users = [] if cell in NO_VALUE else (in_object if "{" in cell else _LISTED).findall(cell)
+        pattern = in_object if "{" in cell else _LISTED
+        users = pattern.findall(cell)
         if "{" in cell and not users:
             raise ValueError(f"lists objects without {'handles' if self._are_handles else 'ids'}")
         if max(map(len, users), default=0) > MAX_ID_BYTES:
             raise ValueError(f"holds an id that {ID_TOO_LONG}")
-        return [
-            (user.lower().lstrip("@") if self._are_handles else user).encode() for user in users
-        ]
+        if self._are_handles:
+            return [user.lower().lstrip("@").encode() for user in users]
+        return [user.encode() for user in users]

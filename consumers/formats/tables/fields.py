@@ -20,10 +20,9 @@ class PlainColumns:
 
     def __init__(self, first: Sheet, default_kind: Kind, ids: Ids | None) -> None:
         self._places = places = first.header.places
-        answers = "target" in places and re.search(
-            "(?i)reply", first.header.names[places["target"]]
-        )
-        self._default_kind = REPLY if answers else int(default_kind)
+        self._default_kind = int(default_kind)
+        if "target" in places and re.search("(?i)reply", first.header.names[places["target"]]):
+            self._default_kind = REPLY
         self._accounts = Accounts(first, ids)
         self._first_link: dict[bytes, tuple[bytes, bytes]] = {}
 
@@ -32,7 +31,8 @@ class PlainColumns:
 
         Rows that cannot be read are rejected or skipped on the sheet, and keep their place.
         """
-        places, fields = self._places, self._accounts.ends(sheet)
+        places = self._places
+        fields = self._accounts.ends(sheet)
         fields |= {name: id_column(sheet, places[name]) for name in ("id", "ref") if name in places}
         _apply_reddits_rules(sheet, fields)
         if "id" in fields and "target" in fields:
@@ -42,7 +42,8 @@ class PlainColumns:
             fields["text"] = sheet.column(places["text"])
         if "lang" in places:
             fields["lang"] = sheet.converted(places["lang"], "lang", _language)
-        if (mentions := self._accounts.mentions(sheet, fields)) is not None:
+        mentions = self._accounts.mentions(sheet, fields)
+        if mentions is not None:
             fields["mentions"] = mentions
         if "platform" in places:
             qualify(fields, list(map(str.encode, sheet.column(places["platform"]))))
@@ -52,7 +53,8 @@ class PlainColumns:
         """A table with a row for each link repeats the post's id, and those are no duplicates."""
         if len(self._first_link) > _MOST_IDS_KEPT:
             self._first_link.clear()
-        ids, links = fields["id"], list(zip(fields["actor"], fields["target"], strict=True))
+        ids = fields["id"]
+        links = list(zip(fields["actor"], fields["target"], strict=True))
         for row, first in enumerate(map(self._first_link.setdefault, ids, links)):
             if first != links[row] and ids[row]:
                 ids[row] = b"%b#%08x" % (ids[row][:500], crc32(b"\n".join(links[row])))
@@ -63,21 +65,28 @@ class PlainColumns:
             given = sheet.converted(self._places["kind"], "kind", _kind)
         if None not in given:
             return given
-        nothing, default = [b""] * len(given), self._default_kind
+        nothing = [b""] * len(given)
+        default = self._default_kind
         rows = zip(given, fields.get("target", nothing), fields.get("ref", nothing), strict=True)
-        return [
-            kind if kind is not None else REPLY if ref else default if target else POST
-            for kind, target, ref in rows
-        ]
+        kinds = []
+        for kind, target, ref in rows:
+            if kind is not None:
+                kinds.append(kind)
+            elif ref:
+                kinds.append(REPLY)
+            else:
+                kinds.append(default if target else POST)
+        return kinds
 
 
 def sentiment_of(cell: str) -> float | None:
     """Read a number from -1 to 1, or `positive`, `neutral` or `negative`. No value is None."""
     if not cell or cell in NO_VALUE:
         return None
+    if cell.lower() in _STANCES:
+        return _STANCES[cell.lower()]
     try:
-        value = _STANCES.get(cell.lower())
-        value = float(cell.replace(",", ".").replace("−", "-")) if value is None else value
+        value = float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         value = float("nan")
     if not -1 <= value <= 1:
@@ -103,8 +112,9 @@ def _language(cell: str) -> str | None:
 def _apply_reddits_rules(sheet: Sheet, fields: dict[str, Any]) -> None:
     """Deleted authors are not one account, and `parent_id` has a prefix that `id` may lack."""
     if b"[deleted]" in fields["actor"]:
-        for row in (row for row, actor in enumerate(fields["actor"]) if actor == b"[deleted]"):
-            sheet.skip(row, "deleted author")
+        for row, actor in enumerate(fields["actor"]):
+            if actor == b"[deleted]":
+                sheet.skip(row, "deleted author")
     if "ref" in fields:
         for name in fields.keys() & {"id", "ref"}:
             fields[name] = [

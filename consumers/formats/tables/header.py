@@ -58,18 +58,25 @@ def find_header(lines: Sequence[str], given: Mapping[str, str]) -> Header | None
         find = _numbered_place if numbered else _given_place
         places = {field: find(name, names) for field, name in given.items()}
         known = {field: place for field, place in places.items() if place is not None}
-        if len(known) == len(given):
-            has_names = not numbered or not re.search(r"\d", names[known.get("time", 0)])
-            known |= _guess(names, known, unwanted) if has_names else {}
-            if known.keys() >= {"actor", "time"}:
-                names = names if has_names else [str(place + 1) for place in range(len(names))]
-                return Header(number - (not has_names), delimiter, names, known)
+        if len(known) < len(given):
+            continue
+        has_names = not numbered or not re.search(r"\d", names[known.get("time", 0)])
+        if has_names:
+            known |= _guess(names, known, unwanted)
+        if not known.keys() >= {"actor", "time"}:
+            continue
+        if has_names:
+            return Header(number, delimiter, names, known)
+        # This line is a row already, so the columns go by their numbers.
+        numbers = [str(place + 1) for place in range(len(names))]
+        return Header(number - 1, delimiter, numbers, known)
     return None
 
 
 def no_header(lines: Sequence[str], given: Mapping[str, str], name: str) -> UsageError:
     """Return the error for a table in which no header was found, naming a column that it lacks."""
-    *_, names = max(_splits(lines), key=lambda split: len(split[2]), default=(0, "", []))
+    rows = [cells for _, _, cells in _splits(lines)]
+    names = max(rows, key=len, default=[])
     absent = [repr(each) for each in given.values() if each and _given_place(each, names) is None]
     lacking = {"actor", "time"} - given.keys() - _guess(names, {}, ()).keys()
     what = f"named {absent[0]}" if absent else f"for the {' or the '.join(sorted(lacking))}"
@@ -85,13 +92,16 @@ def looks_delimited(lines: Sequence[str]) -> bool:
 
 
 def _splits(lines: Sequence[str]) -> list[tuple[int, str, list[str]]]:
-    return [
-        (number, delimiter, [cell.strip() for cell in cells])
-        for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1)
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True)[:2]
-        if delimiter in line and "\r" not in line.rstrip() and len(line) < 2**16
-        for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
-    ]
+    """Return each first line's number and cells, by each of its two commonest delimiters."""
+    splits = []
+    for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1):
+        if "\r" in line.rstrip() or len(line) >= 2**16:
+            continue
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True)[:2]:
+            if delimiter in line:
+                for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True):
+                    splits.append((number, delimiter, [cell.strip() for cell in cells]))
+    return splits
 
 
 def names_ids(heading: str) -> bool:
@@ -103,8 +113,10 @@ def _guess(
     names: Sequence[str], taken: Mapping[str, int], unwanted: Collection[str]
 ) -> dict[str, int]:
     def options(field: str) -> list[int]:
-        if field in found or field in unwanted:
-            return [found[field]] if field in found else []
+        if field in found:
+            return [found[field]]
+        if field in unwanted:
+            return []
         places = (_place(heading, names) for heading in HEADINGS[field].split())
         return [place for place in places if place is not None and place not in found.values()]
 
@@ -114,16 +126,16 @@ def _guess(
         actors.sort(key=lambda place: _letters(names[place]) not in ("actor", "source", "src"))
     # An id at one end and a handle at the other would make two accounts of everyone.
     ends = [
-        pair for pair in product(actors, targets) if _are_alike(*(names[each] for each in pair))
+        (actor, target)
+        for actor, target in product(actors, targets)
+        if _are_alike(names[actor], names[target])
     ]
     if ends:
         found["actor"], found["target"] = ends[0]
     elif actors:  # The text may give links, but only between handles.
-        prefers_handles = "target" not in found and options("text") and not options("mentions")
-        found["actor"] = min(
-            actors,
-            key=lambda place: bool(prefers_handles) and _letters(names[place]) not in _HANDLES,
-        )
+        if "target" not in found and options("text") and not options("mentions"):
+            actors.sort(key=lambda place: _letters(names[place]) not in _HANDLES)
+        found["actor"] = actors[0]
     for field in [each for each in HEADINGS if each not in ("actor", "target")]:
         if places := options(field):
             found[field] = places[0]

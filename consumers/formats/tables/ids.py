@@ -25,8 +25,9 @@ def id_column(
     # Whole-column steps are several times quicker than a step for each cell.
     joined = "\n".join(cells)
     if joined.count("\n") >= len(cells):
-        for row in (row for row, cell in enumerate(cells) if "\n" in cell):
-            sheet.reject(row, f"the id {quote(cells[row])} holds a line break")
+        for row, cell in enumerate(cells):
+            if "\n" in cell:
+                sheet.reject(row, f"the id {quote(cell)} holds a line break")
         joined = "\n".join(cell.replace("\n", " ") for cell in cells)
     if rounded := find_rounded(cells, joined):
         raise UsageError(f"{sheet.place(cells.index(rounded))}: {why_rounded(rounded)}.")
@@ -36,6 +37,7 @@ def id_column(
         joined = f"\n{joined.lower()}".replace("\n@", "\n")[1:]
     ids = joined.encode().split(b"\n")[: len(cells)]
     if max(map(len, ids), default=0) > MAX_ID_BYTES:
-        for row in (row for row, each in enumerate(ids) if len(each) > MAX_ID_BYTES):
-            sheet.reject(row, f"an id {ID_TOO_LONG}")
+        for row, each in enumerate(ids):
+            if len(each) > MAX_ID_BYTES:
+                sheet.reject(row, f"an id {ID_TOO_LONG}")
     return ids

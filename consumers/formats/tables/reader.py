@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -53,7 +52,8 @@ def read_table(
     sheets: Iterable[Sheet] = sheets_of(blocks, origin, header)
     columns: PlainColumns | TwarcColumns | None = None
     if is_twarc(header) and "actor" not in options.columns:
-        columns = TwarcColumns(sheets := list(sheets))
+        sheets = list(sheets)
+        columns = TwarcColumns(sheets)
     else:
         log.info("Reading %s as --columns %s.", origin, header)
     format_ = "csv" if columns is None else "twarc-csv"
@@ -77,9 +77,9 @@ def read_table(
 def _batch(sheet: Sheet, fields: dict[str, Any], tabulator: Tabulator) -> Batch:
     for row in _doubtful_rows(fields):
         event: Any = {name: column[row] for name, column in fields.items()}
-        if cause := check_event(
-            event | {"time": None if event["time"] == NO_TIME else event["time"]}
-        ):
+        if event["time"] == NO_TIME:
+            event["time"] = None
+        if cause := check_event(event):
             sheet.reject(row, cause)
     rows = np.flatnonzero(sheet.sound())
     if len(rows) < len(sheet):
@@ -91,12 +91,15 @@ def _batch(sheet: Sheet, fields: dict[str, Any], tabulator: Tabulator) -> Batch:
     return Batch(events, sheet.rejections(), sheet.skipped)
 
 
-def _doubtful_rows(fields: dict[str, Any]) -> Iterator[int]:
+def _doubtful_rows(fields: dict[str, Any]) -> list[int]:
     """Find, a column at a time, the few rows that need checking one by one."""
     times: Ints = fields["time"]
-    doubts: list[Iterable[int]] = [np.flatnonzero(times == NO_TIME).tolist()]
+    doubtful: list[int] = np.flatnonzero(times == NO_TIME).tolist()
     if b"" in fields["actor"] or Kind.DELETE.value in fields["kind"]:
-        rows = enumerate(zip(fields["actor"], fields["kind"], strict=True))
-        doubts.append(row for row, (actor, kind) in rows if not actor or kind == Kind.DELETE)
-    listed = enumerate(fields.get("mentions", ()))
-    return chain(*doubts, (row for row, users in listed if users and len(users) > MAX_MENTIONS))
+        for row, (actor, kind) in enumerate(zip(fields["actor"], fields["kind"], strict=True)):
+            if not actor or kind == Kind.DELETE:
+                doubtful.append(row)
+    for row, users in enumerate(fields.get("mentions", ())):
+        if users and len(users) > MAX_MENTIONS:
+            doubtful.append(row)
+    return doubtful

@@ -23,9 +23,11 @@ class Sheet:
         self, origin: Origin, header: Header, cells: list[str], ends: Ints, lines: Ints
     ) -> None:
         """Row i is `cells[ends[i]:ends[i + 1]]`, and starts on line `lines[i]`."""
-        self.origin, self.header = origin, header
+        self.origin = origin
+        self.header = header
         self._cells = np.fromiter(chain(cells, [""]), object, len(cells) + 1)
-        self._ends, self._lines = ends, lines
+        self._ends = ends
+        self._lines = lines
         self._causes: dict[int, str] = {}
         self._passed_over: set[int] = set()
         self._kept = np.arange(len(ends) - 1)
@@ -47,26 +49,31 @@ class Sheet:
 
     def reject(self, row: int, cause: str) -> None:
         """Mark a row as faulty, unless it is skipped. Its first cause is the one reported."""
-        if (index := int(self._kept[row])) not in self._passed_over:
+        index = int(self._kept[row])
+        if index not in self._passed_over:
             self._causes.setdefault(index, cause)
 
     def skip(self, row: int, reason: str) -> None:
         """Leave a row out and count it under `reason`, unless it is rejected already."""
-        if (index := int(self._kept[row])) not in self._causes:
+        index = int(self._kept[row])
+        if index not in self._causes:
             self._passed_over.add(index)
             self.skipped[reason] += 1
 
     def converted(self, place: int, field: str, convert: Callable[[str], Any]) -> list[Any]:
         """Convert each distinct cell once, and reject the rows whose cell cannot be."""
-        cells, values, causes = self.column(place), {}, {}
+        cells = self.column(place)
+        values = {}
+        causes = {}
         for cell in set(cells):
             try:
                 values[cell] = convert(cell)
             except ValueError as error:
                 causes[cell] = f"{field} {quote(cell)} {error}"
-        for row, cell in enumerate(cells if causes else ()):
-            if cell in causes:
-                self.reject(row, causes[cell])
+        if causes:
+            for row, cell in enumerate(cells):
+                if cell in causes:
+                    self.reject(row, causes[cell])
         return list(map(values.get, cells))
 
     def sound(self) -> Bools:
@@ -91,13 +98,15 @@ class Sheet:
         `faults` has the cause for each row that could not be split. `cut_short` says that the last
         row has no newline.
         """
-        names, actor = self.header.names, self.header.places["actor"]
+        names = self.header.names
+        actor = self.header.places["actor"]
         odd = (np.diff(self._ends) != len(names)) | (np.diff(self._lines) > 1)
         actors = self._cells[np.minimum(self._ends[:-1] + actor, len(self._cells) - 1)]
         odd |= (actors == "") | (actors == names[actor])
         odd[list(faults)] = True
         for index in np.flatnonzero(odd).tolist():
-            row, is_last = self._row(index), index == len(odd) - 1
+            row = self._row(index)
+            is_last = index == len(odd) - 1
             if index in faults:
                 self._causes[index] = faults[index]
             elif not "".join(row).strip():

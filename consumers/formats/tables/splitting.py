@@ -39,7 +39,8 @@ def sheets_of(blocks: Iterable[Block], origin: Origin, header: Header) -> Iterat
 
 def _below(line: int, blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
-        if (above := line + 1 - block.first_line) > 0:
+        above = line + 1 - block.first_line
+        if above > 0:
             block = replace(block, first_line=line + 1, data=block.data.split(b"\n", above)[-1])
         if block.data:
             yield block
@@ -47,7 +48,8 @@ def _below(line: int, blocks: Iterable[Block]) -> Iterator[Block]:
 
 def _split(block: Block, origin: Origin, header: Header) -> Sheet:
     """With no quotation marks, each delimiter ends a cell and each line is a row."""
-    data, delimiter = np.frombuffer(block.data, np.uint8), header.delimiter
+    data = np.frombuffer(block.data, np.uint8)
+    delimiter = header.delimiter
     marks = data[(data == ord(delimiter)) | (data == ord("\n"))]
     ends = np.append(0, np.flatnonzero(marks == ord("\n")) + 1)
     cells = _decode(block, origin).replace("\n", delimiter).split(delimiter)
@@ -64,19 +66,19 @@ def _parsed(block: Block, later: Iterator[Block], origin: Origin, header: Header
 
     def take(each: Block) -> list[str]:
         nonlocal cut_short
-        cut_short, lines = (
-            each.unfinished,
-            StringIO(_decode(each, origin), newline="\n").readlines(),
-        )
+        cut_short = each.unfinished
+        lines = StringIO(_decode(each, origin), newline="\n").readlines()
         source.extend(lines)
         return lines
 
     take(block)
     # One flat list, because a list for each row would keep the garbage collector busy.
     cells: list[str] = []
-    ends, starts, faults = [0], [0], {}
-    while (line := starts[-1]) < len(source):
-        first = line
+    ends = [0]
+    starts = [0]
+    faults = {}
+    while starts[-1] < len(source):
+        first = line = starts[-1]
         at_hand = map(source.__getitem__, range(first, len(source)))
         lines = chain(at_hand, chain.from_iterable(map(take, later)), ["\n"])
         reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
@@ -90,7 +92,8 @@ def _parsed(block: Block, later: Iterator[Block], origin: Origin, header: Header
                     break
                 cells += row
                 ends.append(len(cells))
-                starts.append(line := end)
+                starts.append(end)
+                line = end
                 if end == len(source):
                     break
         except csv.Error as error:

@@ -76,7 +76,9 @@ class TimeColumn:
         # Dates are slow to read, so each hour is read once.
         past_the_hour = _take_minutes(column.data, column.offsets)
         _, firsts, hour_of = np.unique(column.hashes(), return_index=True, return_inverse=True)
-        hours, failed, waiting = np.full(len(firsts), NO_TIME), {}, False
+        hours = np.full(len(firsts), NO_TIME)
+        failed = {}
+        waiting = False
         for hour in np.argsort(firsts).tolist():
             row = int(firsts[hour])
             try:
@@ -105,7 +107,8 @@ class TimeColumn:
             )
         time, shown = parse_date(cell, self._order, self._zone)
         if shown and self._order is None:
-            self._order, self._order_from = shown, f"the date {quote(cell)}"
+            self._order = shown
+            self._order_from = f"the date {quote(cell)}"
         elif shown and shown != self._order:
             raise UsageError(
                 f"{sheet.place(row)}: the date {quote(cell)} is {shown}, but {self._order_from} is "

@@ -40,22 +40,21 @@ class TwarcColumns:
     """
 
     def __init__(self, sheets: Sequence[Sheet]) -> None:
-        self._handles = {
-            user: handle
-            for sheet in sheets
-            for ids, handles in _ACCOUNTS
-            for user, handle in zip(_ids(sheet, ids), _ids(sheet, handles), strict=True)
-            if user and handle
-        }
+        self._handles: dict[bytes, bytes] = {}
+        for sheet in sheets:
+            for ids, handles in _ACCOUNTS:
+                for user, handle in zip(_ids(sheet, ids), _ids(sheet, handles), strict=True):
+                    if user and handle:
+                        self._handles[user] = handle
         self._users = {handle.decode().lower(): user for user, handle in self._handles.items()}
 
     def fields(self, sheet: Sheet) -> dict[str, Any]:
         """Return a column for each field of an event that a tweet gives, bar time and sentiment."""
-        places, nothing = sheet.header.places, [()] * len(sheet)
+        places = sheet.header.places
         listed = sheet.header.place_of("entities.mentions")
-        named = (
-            nothing if listed is None else sheet.converted(listed, "entities.mentions", self._named)
-        )
+        named: list[Any] = [()] * len(sheet)
+        if listed is not None:
+            named = sheet.converted(listed, "entities.mentions", self._named)
         referred = {
             kind: (_ids(sheet, column), _ids(sheet, f"{user}_id"))
             for kind, (column, user) in _REFERENCES.items()
@@ -68,12 +67,15 @@ class TwarcColumns:
             ],
             "lang": list(map(language, sheet.column(places.get("lang")))),
         }
-        events, quoted_authors = [], referred[QUOTE][1]
+        _, quoted_authors = referred[QUOTE]
+        events = []
         for row, (actor, text) in enumerate(zip(fields["actor"], fields["text"], strict=True)):
             event: Event = {"kind": POST, "actor": actor, "text": text, "ref": b"", "target": b""}
             for kind, (refs, targets) in referred.items():
                 if refs[row]:
-                    event["kind"], event["ref"], event["target"] = kind, refs[row], targets[row]
+                    event["kind"] = kind
+                    event["ref"] = refs[row]
+                    event["target"] = targets[row]
                     break
             if event["kind"] != REPOST and (named[row] or quoted_authors[row]):
                 add_mentions(event, named[row] or (), [quoted_authors[row]])
@@ -86,24 +88,21 @@ class TwarcColumns:
 
     def _named(self, cell: str) -> list[tuple[str, bytes]]:
         """A handle that never has an id in the file stands as its own id, `@handle`."""
+        named = []
         try:
-            listed = [
-                (each.lstrip("@"), None)
-                if isinstance(each, str)
-                else (each["username"], each.get("id"))
-                for each in json.loads(cell or "[]")
-            ]
-            return [
-                (
-                    handle,
-                    str(user).encode()
-                    if user
-                    else self._users.get(handle.lower(), f"@{handle.lower()}".encode()),
-                )
-                for handle, user in listed
-            ]
+            for each in json.loads(cell or "[]"):
+                if isinstance(each, str):
+                    handle, user = each.lstrip("@"), None
+                else:
+                    handle, user = each["username"], each.get("id")
+                if user:
+                    named.append((handle, str(user).encode()))
+                else:
+                    lowered = handle.lower()
+                    named.append((handle, self._users.get(lowered, f"@{lowered}".encode())))
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise ValueError("is not a JSON list of handles") from None
+        return named
 
 
 def _ids(sheet: Sheet, column: str) -> list[bytes]:
