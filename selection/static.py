@@ -86,7 +86,7 @@ def select(
     )
 
 
-def scene_of(static: StaticGraph, options: SelectionOptions) -> SelectorInput:
+def input_of(static: StaticGraph, options: SelectionOptions) -> SelectorInput:
     """Return a static graph as a `SelectorInput`: no opinions, and only the scenario `any`."""
     no_opinions = Opinions.unknown(static.graph.users)
     return SelectorInput(static.ids, static.graph, no_opinions, options.measure, [Scenario.ANY])
@@ -99,7 +99,7 @@ def rank(static: StaticGraph, name: SelectorName, options: SelectionOptions) -> 
     """
     if options.model is Cascade.LINEAR_THRESHOLD:
         _check_thresholds(static)
-    outcome = SELECTORS[name].select(scene_of(static, options), options, {})
+    outcome = SELECTORS[name].select(input_of(static, options), options, {})
     return outcome.rankings[Scenario.ANY]
 
 

@@ -10,7 +10,7 @@ from swaywatch.selection.choices import SelectorName
 from swaywatch.selection.inputs.selector_input import Model
 from swaywatch.selection.options import SelectionOptions
 from swaywatch.selection.selectors import SELECTORS
-from swaywatch.selection.static import scene_of
+from swaywatch.selection.static import input_of
 from swaywatch.state.static import StaticGraph
 from swaywatch.state.window import pairs
 from swaywatch.state.window.actions import Actions
@@ -22,7 +22,7 @@ def rehearse(name: SelectorName, options: SelectionOptions) -> None:
     """Select on two windows of one link each."""
     u, v = np.array([0]), np.array([1])
     static = StaticGraph.of(Links(Strings.of([b"u", b"v"]), u, v, None, undirected=False))
-    given = scene_of(static, options)
+    given = input_of(static, options)
     model: Model = {}
     for start in (0, 1):
         act = Actions(pairs.pair(u, v), np.zeros(1, np.uint8), u + start, np.zeros(1, np.uint64))

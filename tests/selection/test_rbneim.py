@@ -14,7 +14,7 @@ from swaywatch.selection.rbneim import similarity, walks
 from swaywatch.selection.rbneim.roles import divide
 from swaywatch.selection.rbneim.selector import rbneim
 from swaywatch.selection.rbneim.structure import structure_of
-from swaywatch.selection.static import scene_of
+from swaywatch.selection.static import input_of
 from swaywatch.state.methods import Measure
 from tests.support.data import GRAPHS
 from tests.support.graphs import graph_of, opinions_of, static
@@ -54,7 +54,7 @@ def measured(graph):
 
 def trained(graph, model=None):
     options = SelectionOptions()
-    return rbneim(scene_of(static(graph), options), options, model or {}).model
+    return rbneim(input_of(static(graph), options), options, model or {}).model
 
 
 def rows_by_user(graph, model, column):
