@@ -5,10 +5,10 @@ from itertools import count
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.data import SOAK, why_absent
+from tests.support.data import why_absent
 from tests.support.kafka import running_broker
 from tests.support.programs import require
-from tests.support.site import Site
+from tests.support.site import KafkaSite, Site
 
 settings.register_profile(
     "seeded",
@@ -32,11 +32,6 @@ def pytest_make_parametrize_id(val):
     return f"{len(val)} bytes" if isinstance(val, bytes) and not val.isascii() else None
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("long") and os.environ.get("CI") == "true" and not SOAK:
-        pytest.skip("too long for CI; `make test` runs it")
-
-
 @pytest.fixture(scope="session")
 def cluster():
     require("java", "mvn")
@@ -51,8 +46,19 @@ def prefix(request):
 
 
 @pytest.fixture
-def site(cluster, prefix, tmp_path):
-    return Site(cluster, prefix, tmp_path)
+def site(prefix, tmp_path):
+    return Site(prefix, tmp_path)
+
+
+@pytest.fixture
+def kafka_site(cluster, prefix, tmp_path):
+    return KafkaSite(cluster, prefix, tmp_path)
+
+
+@pytest.fixture(params=["site", "kafka_site"], ids=["embedded", "kafka"])
+def either_site(request):
+    """Runs the test on each log."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

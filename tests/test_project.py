@@ -14,13 +14,18 @@ from tests.support.data import ROOT
 LAYERS = ["consumers", "state", "selection", "daemon"]
 
 
+def imports_in(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
 def imports_of(layer):
-    for path in (ROOT / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
-            elif isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
+    for path, tree in modules():
+        if path.startswith(layer):
+            yield from imports_in(tree)
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -28,6 +33,40 @@ def test_each_layer_imports_only_from_those_before_it(layer):
     used = {name.split(".")[1] for name in imports_of(layer) if name.startswith("swaywatch.")}
     assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
     assert used
+
+
+def modules():
+    for layer in LAYERS:
+        for path in (ROOT / layer).rglob("*.py"):
+            yield str(path.relative_to(ROOT)), ast.parse(path.read_text(encoding="utf-8"))
+
+
+def importers_of(prefix):
+    return {
+        path for path, tree in modules() for name in imports_in(tree) if name.startswith(prefix)
+    }
+
+
+def test_only_its_own_folder_and_enrichment_know_the_kafka_client():
+    folders = {path.rpartition("/")[0] for path in importers_of("kafka")}
+    assert folders == {"consumers/log/kafka", "daemon/delivery/enrichment"}
+
+
+def test_only_the_commands_see_all_settings():
+    folders = {path.rpartition("/")[0] for path in importers_of("swaywatch.daemon.config.settings")}
+    assert folders == {"daemon/commands", "daemon/config"}
+
+
+def test_every_public_class_and_function_has_a_docstring():
+    def undocumented(parent):
+        for node in parent.body:
+            if isinstance(node, ast.ClassDef | ast.FunctionDef) and not node.name.startswith("_"):
+                if not ast.get_docstring(node):
+                    yield node.name
+                if isinstance(node, ast.ClassDef):
+                    yield from undocumented(node)
+
+    assert [(path, name) for path, tree in modules() for name in undocumented(tree)] == []
 
 
 def test_the_wheel_holds_every_module(tmp_path):

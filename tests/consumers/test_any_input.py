@@ -14,8 +14,9 @@ from swaywatch.consumers.base.times import now
 from swaywatch.consumers.events.batch import Origin
 from swaywatch.consumers.events.tabulation import Tabulator
 from swaywatch.consumers.formats.readers.json_records import JsonReader
-from swaywatch.daemon.config.settings import JsonFormat, Settings
-from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.config.values import JsonFormat
+from swaywatch.daemon.engine.outcomes import Outcomes
 from swaywatch.daemon.offline.inputs import reader_for
 from swaywatch.state.stream import Stream
 from tests.support.command import swaywatch
@@ -87,13 +88,13 @@ records = st.binary(max_size=30) | (values | spoilt() | spoilt()).map(
 
 
 def outcomes_of(batches):
-    status, stream = Status(), Stream(windowing(), EVERYTHING)
+    outcomes, stream = Outcomes(), Stream(windowing(), EVERYTHING)
     for batch in batches:
-        status.count_unusable(batch)
-        status.count(stream.accept(Origin("test"), batch.events, 0.0))
+        outcomes.count_unusable(batch)
+        outcomes.count(stream.accept(Origin("test"), batch.events, 0.0))
     for snapshot in finish(stream):
         snapshot.ids.decode()
-    return status.outcomes
+    return outcomes.counts
 
 
 @pytest.mark.parametrize("format_", [None, *get_args(JsonFormat)])

@@ -199,6 +199,5 @@ def test_any_bytes_give_a_sound_graph_or_a_refusal(read, content, weighted):
 @pytest.mark.parametrize(
     "file", [*(study.file for study in judge.STUDIES.values()), judge.SLASHDOT]
 )
-@pytest.mark.long
 def test_public_graphs_read_as_other_libraries_read_them(read, needs, file):
     assert read(needs(GRAPHS / file).read_bytes()).keys() == set(judge.read(file).edges)

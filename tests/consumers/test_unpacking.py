@@ -13,7 +13,7 @@ from kafka.errors import CorruptRecordError
 from kafka.record.memory_records import MemoryRecords, MemoryRecordsBuilder
 
 from swaywatch.consumers.log.kafka.broker import Broker
-from swaywatch.consumers.log.kafka.cursor import Cursor
+from swaywatch.consumers.log.kafka.reader import KafkaReader
 from swaywatch.consumers.log.kafka.unpacking import _PartitionRecords
 from tests.support.kafka import wait_until
 
@@ -94,9 +94,9 @@ def test_every_codec_and_transaction_gives_what_librdkafka_reads(cluster, clock)
     expected = [(m.offset(), m.timestamp()[1], m.value() or b"") for m in cluster.read(topic)]
     partition = TopicPartition(topic, 0)
     for start in (0, 777):
-        with closing(Cursor(Broker(cluster.bootstrap), values_only=True)) as cursor:
-            cursor.add({partition: start})
+        with closing(KafkaReader(Broker(cluster.bootstrap), values_only=True)) as reader:
+            reader.add({partition: start})
             records = []
-            while cursor.positions[partition] <= expected[-1][0]:
-                records += cursor.poll([partition]).get(partition, [])
-        assert records == [each for each in expected if each[0] >= start]
+            while reader.positions[partition] <= expected[-1][0]:
+                records += reader.poll([partition]).get(partition, [])
+        assert [each[:3] for each in records] == [each for each in expected if each[0] >= start]

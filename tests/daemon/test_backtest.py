@@ -66,7 +66,6 @@ def test_scores_equal_a_count_from_the_seeds_of_replay(tmp_path):
     assert "{:.3f} to {:.3f}".format(*found["forecast", "any"]["interval"]) in table
 
 
-@pytest.mark.long
 def test_changing_later_events_never_changes_an_earlier_window():
     events, options = chatter(100), (*SMALL, "--selectors", "rbneim,ls-clique,forecast")
     changed = [e if e["time"] < T0 + 70 else e | {"target": f"{e['target']}x"} for e in events]
@@ -84,7 +83,6 @@ def test_the_interval_holds_the_true_ratio_about_as_often_as_it_says():
     assert 0.88 <= np.mean(held) <= 0.99
 
 
-@pytest.mark.long
 def test_on_public_streams_forecast_beats_the_leaderboard():
     ratios = []
     for name, stream in STREAMS.items() if SOAK else [("CollegeMsg", STREAMS["CollegeMsg"])]:

@@ -1,16 +1,13 @@
 """Campaigns, `--follows`, `inspect` and platforms' records, as users meet them."""
 
 import json
-import re
-import sys
-from subprocess import PIPE, Popen
 
 import pytest
 
-from tests.support.command import COMMAND, swaywatch
-from tests.support.data import DATA, ROOT
+from tests.support.command import swaywatch
+from tests.support.data import DATA
 from tests.support.events import T0, event, lines
-from tests.support.site import BRISK, SMALL, chatter, replayed
+from tests.support.site import SMALL, chatter, replayed
 
 TABLES = {
     "tea": '[[campaign]]\nname = "tea"\nterms = ["tea"]\nexclude_accounts = [1]\n',
@@ -24,7 +21,6 @@ def config(folder, *names):
     return "--config", path
 
 
-@pytest.mark.long
 def test_two_campaigns_in_one_daemon_give_the_sets_of_two_with_one_each(site, tmp_path):
     words = ["tea", "coffee", "tea or latte", "rain"]
     events = [each | {"text": words[n % 4]} for n, each in enumerate(chatter(60))]
@@ -44,14 +40,9 @@ def test_two_campaigns_in_one_daemon_give_the_sets_of_two_with_one_each(site, tm
     assert site.published() == together
 
 
-@pytest.mark.parametrize("way", ["raw", "fed"])
-def test_a_platforms_records_on_kafka_give_the_messages_of_replay(site, needs, way):
+def test_a_platforms_records_that_are_fed_give_the_messages_of_replay(site, needs):
     path = needs(DATA / "payloads" / "twitter-v2" / "flat.jsonl")
-    if way == "fed":
-        site.feed(path)
-    else:
-        site.cluster.create(site.events, 1)
-        site.cluster.send(site.events, path.read_bytes().splitlines()[::-1])
+    site.feed(path)
     site.run_to_end(*SMALL)
     assert site.published() == swaywatch("replay", path, *SMALL, "--json").stdout.splitlines()
 
@@ -64,29 +55,6 @@ def test_follows_break_a_tie(tmp_path, content):
     events = [event(0, "like", "fan", star) for star in "ab"]
     [seeds] = replayed(events, "--scenarios", "any", "--follows", tmp_path / "follows")
     assert [seed["user"] for seed in json.loads(seeds)["seeds"]] == ["b", "a"]
-
-
-def test_a_live_pipe_of_jetstream_reaches_the_manuals_subscriber(site):
-    manual = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")
-    script = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
-    script = script.replace("swaywatch.seeds", site.seeds).replace(
-        "localhost:9092", site.cluster.bootstrap
-    )
-    subject = {"subject": {"uri": "at://did:star/app.bsky.feed.post/1"}}
-    like = {
-        "operation": "create",
-        "collection": "app.bsky.feed.like",
-        "rkey": "k",
-        "record": subject,
-    }
-    with site.daemon(*BRISK), Popen([COMMAND, "feed", "-", *site.kafka], stdin=PIPE) as feed:
-        feed.stdin.write(lines([{"did": "did:fan", "time_us": (T0 + 9) * 10**6, "commit": like}]))
-        feed.stdin.flush()
-        site.published(3)
-    with Popen([sys.executable, "-c", script], stdout=PIPE, text=True) as subscriber:
-        first = subscriber.stdout.readline()
-        subscriber.kill()
-    assert first == "default/celf/any/2023-11-15T00:00:10Z ['did:star']\n"
 
 
 def test_inspect_accounts_for_every_record():

@@ -10,6 +10,7 @@ from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.engine.engine import Engine
 from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.offline import demo_data
+from swaywatch.daemon.results.current import Results
 from swaywatch.daemon.web.server import serving
 from tests.support.events import HOSTILE, columns, event
 from tests.support.planted import Collector
@@ -28,13 +29,14 @@ def browser():
 @contextmanager
 def visit(browser, width=1280, **options):
     """Give the page of an engine that has seen nothing yet, and a way to feed that."""
-    status, faults, requests = Status(), [], []
-    engine = Engine(Settings(window="6h", hop="1h", **options), Collector(), status)
+    settings = Settings(window="6h", hop="1h", **options)
+    results, status, faults, requests = Results(settings), Status(), [], []
+    engine = Engine(settings, Collector(), results, status)
     status.started = True
     with browser.new_page(viewport={"width": width, "height": 900}) as page:
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: requests.append(request.url))
-        with serving("127.0.0.1:0", status) as url:
+        with serving("127.0.0.1:0", results, status) as url:
             page.goto(url)
             expect(page.locator("#window")).to_have_text("No window has closed yet.")
             yield page, lambda events: engine.run(MemorySource(events))

@@ -16,12 +16,15 @@ EVENTS = chatter(100)
 
 
 @pytest.fixture
-def begun(site):
-    """A site that has run over the first half of the events, and has the second waiting."""
-    site.cluster.create(site.events, 1)
-    site.cluster.send(site.events, EVENTS[:1100])
+def begun(either_site):
+    return begin(either_site)
+
+
+def begin(site):
+    """Run over the first half of the events, and leave the second waiting."""
+    site.send(EVENTS[:1100])
     site.run_to_end(*SMALL)
-    site.cluster.send(site.events, EVENTS[1100:])
+    site.send(EVENTS[1100:])
     return site
 
 
@@ -31,14 +34,14 @@ def assert_complete(site):
 
 def refusal(site, *options, status=1, **details):
     """Return the message of a run that must change neither the store nor the topic."""
-    before = site.stored_bytes(), site.published()
+    before = (site.folder / "state.db").read_bytes(), site.published()
     message = site.run_to_end(*SMALL, *options, status=status, **details).stderr.splitlines()[-1]
-    assert (site.stored_bytes(), site.published()) == before
+    assert ((site.folder / "state.db").read_bytes(), site.published()) == before
     return message
 
 
 def test_without_its_state_it_rebuilds_and_repeats_nothing_even_with_start_now(begun):
-    shutil.rmtree(begun.folder)
+    (begun.folder / "state.db").unlink()
     assert "Read 2,000 records" in begun.run_to_end(*SMALL, "--start", "now").stderr
     assert_complete(begun)
 
@@ -47,7 +50,9 @@ def test_a_damaged_newer_or_unfitting_store_is_named_and_left_alone(begun):
     path = begun.folder / "state.db"
     sound = path.read_bytes()
     path.write_bytes(sound.replace(b"u123", b"u124"))
-    assert "is damaged (a checksum of its stream is wrong)" in refusal(begun)
+    damaged = refusal(begun)
+    assert "is damaged (a checksum of its stream is wrong)" in damaged
+    assert "keep the rest of the folder" in damaged
 
     path.write_bytes(sound)
     with closing(sqlite3.connect(path)) as database:
@@ -65,16 +70,17 @@ def test_a_damaged_newer_or_unfitting_store_is_named_and_left_alone(begun):
 
 
 def test_a_full_disk_stops_it_and_loses_nothing(begun):
-    before = begun.stored_bytes()
+    before = (begun.folder / "state.db").read_bytes()
     full = begun.run_to_end(*SMALL, status=1, limits={resource.RLIMIT_FSIZE: 100_000}).stderr
     assert "Cannot keep state in" in full
     assert "free some space" in full
-    assert begun.stored_bytes() == before
+    assert (begun.folder / "state.db").read_bytes() == before
     assert "Read 900 records" in begun.run_to_end(*SMALL).stderr
     assert_complete(begun)
 
 
-def test_offsets_lost_to_retention_are_refused_and_then_marked_as_warming_up(begun):
+def test_offsets_lost_to_retention_are_refused_and_then_marked_as_warming_up(kafka_site):
+    begun = begin(kafka_site)
     begun.cluster.truncate(begun.events, 1200)
     assert "dropped offsets 1,100 to 1,199" in refusal(begun)
     before = len(begun.published())
@@ -88,7 +94,8 @@ def test_offsets_lost_to_retention_are_refused_and_then_marked_as_warming_up(beg
     ]
 
 
-def test_a_partition_that_lost_everything_marks_the_backlog_as_warming_up(site):
+def test_a_partition_that_lost_everything_marks_the_backlog_as_warming_up(kafka_site):
+    site = kafka_site
     site.cluster.create(site.events, 2)
     site.cluster.spread(site.events, EVENTS[:1100])
     site.run_to_end(*SMALL)
@@ -99,7 +106,8 @@ def test_a_partition_that_lost_everything_marks_the_backlog_as_warming_up(site):
     assert [json.loads(each)["warming_up"] for each in site.published()[before::3]] == [True] * 5
 
 
-def test_a_partial_set_that_compaction_left_alone_stands_for_the_whole_ones_before_it(site):
+def test_a_partial_set_that_compaction_left_alone_stands_for_the_whole_ones_before_it(kafka_site):
+    site = kafka_site
     site.cluster.create(site.seeds, 1)  # Not compacted, so that records can be dropped at will.
     site.feed("-", stdin=lines(EVENTS[:1100]))
     site.run_to_end(*SMALL)
@@ -110,7 +118,8 @@ def test_a_partial_set_that_compaction_left_alone_stands_for_the_whole_ones_befo
     assert site.published()[3:] == replayed(EVENTS, *SMALL)[15:]
 
 
-def test_a_forget_that_still_waits_outlives_a_rebuild(site):
+def test_a_forget_that_still_waits_outlives_a_rebuild(kafka_site):
+    site = kafka_site
     events = [event(n, "like", f"fan{n}", "gone77") for n in range(80)]
     site.cluster.create(site.events, 1)
     site.cluster.send(site.events, [*events[:41], event(41, "forget", "gone77")])
@@ -134,7 +143,8 @@ def test_new_campaigns_rebuild_the_windows(begun, tmp_path):
     assert_complete(begun)
 
 
-def test_a_forgotten_account_is_in_no_file_and_no_later_message(site, tmp_path):
+def test_a_forgotten_account_is_in_no_file_and_no_later_message(kafka_site, tmp_path):
+    site = kafka_site
     gone, name = "did:plc:forget-me", "Their Handle"
 
     def about_them(seconds):

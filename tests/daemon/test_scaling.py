@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from distributed import Client
 
@@ -19,6 +20,11 @@ EVENTS = [
     {**each, "sentiment": None, "text": TEXTS[number % 4]}
     for number, each in enumerate(chatter(120))
 ]
+
+
+@pytest.fixture
+def site(kafka_site):
+    return kafka_site
 
 
 def config(folder, *terms):
@@ -38,7 +44,7 @@ def test_members_come_and_die_and_the_sets_are_those_of_one_process(site, tmp_pa
     tea = config(tmp_path, "tea")
     expected = completed(replayed(EVENTS, *SMALL, *tea))
     site.cluster.create(site.events, 6)
-    command = COMMAND, "enrich", *site.kafka, *config(tmp_path, "coffee", "tea")
+    command = COMMAND, "enrich", *site.log, *config(tmp_path, "coffee", "tea")
     with ExitStack() as stack:
         group = [stack.enter_context(running(*command)) for _ in range(3)]
         daemon = stack.enter_context(
@@ -68,7 +74,7 @@ def test_records_enriched_twice_count_once_and_a_daemon_may_switch_modes(site, t
         if offset is not None:
             start = ConsumerGroupTopicPartitions(group, [TopicPartition(site.events, 0, offset)])
             site.cluster.admin.alter_consumer_group_offsets([start])[group].result(30)
-        swaywatch("enrich", "--until-end", *site.kafka, *options)
+        swaywatch("enrich", "--until-end", *site.log, *options)
 
     group = f"{site.prefix}.enrich"
     # Each swells a hundredfold, so that together they do not fit one enriched record.

@@ -1,13 +1,15 @@
 """TLS and SASL against the real broker, and where secrets must not go."""
 
+from contextlib import closing
+
 import pytest
 import trustme
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
-from swaywatch.consumers.base.errors import BrokerError, UsageError
+from swaywatch.consumers.base.errors import LogError, UsageError
 from swaywatch.daemon.config.loading import load_settings
 from swaywatch.daemon.config.settings import Settings
-from swaywatch.daemon.delivery.access import broker_for
+from swaywatch.daemon.delivery.kafka_access import broker_for, open_kafka
 from tests.support.command import swaywatch
 from tests.support.events import lines
 from tests.support.kafka import wait_until
@@ -15,6 +17,11 @@ from tests.support.listeners import PASSWORD, USER, pkcs8
 from tests.support.site import SMALL, chatter, replayed
 
 SCRAM_USER = "odd=name,really"
+
+
+@pytest.fixture
+def site(kafka_site):
+    return kafka_site
 
 
 @pytest.fixture(scope="module")
@@ -40,17 +47,14 @@ def password(monkeypatch):
 
 def connect(secure, listener, host="127.0.0.1", **options):
     address = secure.addresses[listener].replace("127.0.0.1", host)
-    admin = broker_for(Settings(bootstrap=address, **options)).admin()
-    try:
-        return admin.topics(["absent"])
-    finally:
-        admin.close()
+    with closing(open_kafka(Settings(bootstrap=address, **options))) as kafka:
+        return kafka.topics(["absent"])
 
 
 def test_feed_run_and_tail_work_over_tls_with_scram_and_show_no_secret(site, secure, tmp_path):
     events, path = chatter(40), tmp_path / "password"
     path.write_text(f"\ufeff{PASSWORD}\r\n")
-    site.kafka = (
+    site.log = (
         *("--bootstrap", secure.addresses["LOGIN"], "--prefix", site.prefix, "--ssl-ca", secure.ca),
         *("--sasl-mechanism", "SCRAM-SHA-512", "--sasl-username", SCRAM_USER),
         *("--sasl-password-file", path),
@@ -62,7 +66,7 @@ def test_feed_run_and_tail_work_over_tls_with_scram_and_show_no_secret(site, sec
         assert daemon.stop() == 0
         shown += daemon.log()
     shown += site.run_to_end(*SMALL).stderr
-    tail = swaywatch("tail", "--until-end", "--json", *site.kafka)
+    tail = swaywatch("tail", "--until-end", "--json", *site.log)
     assert site.published() == replayed(events, *SMALL)
     assert set(site.published()) <= set(tail.stdout.splitlines())
     assert PASSWORD.encode() not in (shown + tail.stderr).encode() + site.stored_bytes()
@@ -103,7 +107,7 @@ def test_each_way_in(secure):
     ],
 )
 def test_a_refusal_names_its_cause(secure, listener, options, cause):
-    with pytest.raises(BrokerError, match=cause) as refusal:
+    with pytest.raises(LogError, match=cause) as refusal:
         connect(secure, listener, **{"ssl_ca": secure.ca, **options})
     assert PASSWORD not in str(refusal.value)
 

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from swaywatch.daemon.config.settings import Settings
+from swaywatch.daemon.results.current import Results
 from swaywatch.daemon.results.messages import ShiftType
-from swaywatch.daemon.shifts.alerts import Alerts
+from tests.support.clock import FakeClock
 from tests.support.events import T0, columns, event
 from tests.support.planted import WITHIN_HOPS, messages_of, trial
 
@@ -116,13 +117,12 @@ def test_a_watched_account_reports_each_entry_and_exit_however_small():
     assert all(each.watched and each.user == "tiny" for each in found)
 
 
-def test_only_the_first_selector_raises_them_and_active_ones_are_capped(monkeypatch):
+def test_only_the_first_selector_raises_them_and_active_ones_are_capped():
     shifts, _ = shifts_of(
         lambda hop: STEADY | {"new": 60 * (hop > 9)}, 14, selectors="pagerank,celf"
     )
     assert {each.selector for each in shifts} == {"pagerank"}
-    monkeypatch.setattr("swaywatch.daemon.shifts.alerts.now", lambda: shifts[0].end)
-    alerts = Alerts(Settings(), live=True)
+    alerts = Results(Settings(), live=True, clock=FakeClock()).alerts
     alerts.hold([shifts[0].model_copy(update={"user": f"u{n}"}) for n in range(500)])
     alerts.forget({"u0"})
     assert len(alerts.active()) == 49

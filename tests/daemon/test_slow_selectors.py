@@ -1,9 +1,10 @@
-"""The daemon with slow selectors, against a real broker."""
+"""The daemon with slow selectors."""
 
 import json
 import os
 import signal
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -53,13 +54,12 @@ def test_celf_is_complete_while_rbneim_overruns_and_no_worker_outlives_the_daemo
 
 def test_a_worker_killed_at_work_is_replaced_and_celf_loses_nothing(site):
     expected = completed(replayed(EVENTS, *SMALL))
-    site.cluster.create(site.events, 1)
     with site.daemon(*SMALL, "--grace", "1s") as daemon:
-        site.cluster.send(site.events, EVENTS[:230])
+        site.send(EVENTS[:230])
         wait_until(lambda: sets_of(site, "rbneim"), "the first window is out")
         [worker] = daemon.workers()
         os.kill(worker, signal.SIGSTOP)
-        site.cluster.send(site.events, [*EVENTS[230:], *[event(101, "post", "clock")] * 3])
+        site.send([*EVENTS[230:], *[event(101, "post", "clock")] * 3])
         wait_until(lambda: len(sets_of(site, "celf")) == len(expected), "CELF is done")
         os.kill(worker, signal.SIGKILL)
 
@@ -71,7 +71,6 @@ def test_a_worker_killed_at_work_is_replaced_and_celf_loses_nothing(site):
         assert daemon.workers() != [worker]
 
 
-@pytest.mark.long
 def test_the_live_score_equals_that_of_backtest(site):
     site.selectors = ("--selectors", "celf", "-k", 3)
     scored = swaywatch("backtest", "-", *SMALL, *site.selectors, "--json", stdin=lines(EVENTS))
@@ -104,3 +103,16 @@ def test_finite_runs_of_the_default_selectors_go_on_as_one_replay_would(site):
     assert whole(site.published()) == whole(
         replayed(EVENTS, *SMALL, "--selectors", "celf,rbneim,ls-clique")
     )
+
+
+def test_windows_that_a_slow_selector_missed_at_a_stop_are_counted(site):
+    events = chatter(100)
+    site.feed("-", stdin=lines(events[:500]))
+    site.run_to_end(*SMALL, "--selectors", "ris")
+    site.feed("-", stdin=lines(events[500:]))
+    site.run_to_end(*SMALL, "--selectors", "celf")
+    with site.daemon(*SMALL, "--selectors", "celf,ris") as daemon:
+        daemon.wait_for_log("Published default/ris")
+        skipped = daemon.metric("swaywatch_selections_skipped_total", selector="ris")
+    selectors = Counter(json.loads(each)["selector"] for each in whole(site.published()))
+    assert (selectors["celf"] / 3, selectors["ris"] / 3, skipped) == (8, 3, 6)

@@ -1,18 +1,22 @@
-"""From Kafka through the daemon, a real Prometheus and a real Alertmanager, to a webhook."""
+"""From the log through the daemon, a real Prometheus and a real Alertmanager, to a webhook."""
 
 import json
 import re
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlencode
 
 import yaml
 
-from tests.support.command import fetch, swaywatch
+from swaywatch.consumers.log.embedded.log import EmbeddedLog
+from swaywatch.daemon.delivery.feeder import Feeder
+from swaywatch.daemon.delivery.topics import Topics
+from tests.support.command import fetch
 from tests.support.data import ROOT
+from tests.support.events import passing
 from tests.support.kafka import free_ports, wait_until
 from tests.support.programs import require, running
 
@@ -115,20 +119,20 @@ def dashboard_queries():
 
 def test_a_live_shift_reaches_the_webhook_and_one_in_a_backlog_only_the_topic(site, tmp_path):
     began = int(time.time())
-    site.cluster.create(site.events, 1)
     past = [e for s in range(-400, 0) for e in talk(began + s, "old" if -350 < s < -340 else None)]
-    site.cluster.send(site.events, past)
+    site.send(past)
     with (
         site.daemon(*OPTIONS) as daemon,
+        closing(EmbeddedLog(site.folder)) as log,
         webhook() as (hook, alerts),
         monitoring(tmp_path, daemon.url.removeprefix("http://"), hook) as prometheus,
     ):
-        clock = [began]
+        clock, feeder = [began], Feeder(log, Topics(site.prefix))
 
         def keep_talking(until, critic=None):
             def step():
                 for second in range(clock[0], now := int(time.time())):
-                    site.cluster.send(site.events, talk(second, critic))
+                    feeder.send(passing(talk(second, critic)))
                 clock[0] = now
                 return until()
 
@@ -149,7 +153,7 @@ def test_a_live_shift_reaches_the_webhook_and_one_in_a_backlog_only_the_topic(si
         subprocess.run(["promtool", "check", "metrics"], input=metrics, check=True)
         keep_talking(lambda: not daemon.samples("swaywatch_shift_active", type="entered"), "u77")
 
-    shifts = [json.loads(each) for each in site.cluster.values(site.shifts)]
+    shifts = [json.loads(each) for each in site.values(site.shifts)]
     entered = [(each["user"], each["scenario"]) for each in shifts if each["type"] == "entered"]
     assert entered == [("old", "any"), ("old", "negative"), ("u77", "any"), ("u77", "negative")]
-    assert b"is now detractor #1" in swaywatch("tail", "--until-end", *site.kafka).stdout
+    assert b"is now detractor #1" in site.tail()

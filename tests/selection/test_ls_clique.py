@@ -223,7 +223,6 @@ def test_a_set_is_filled_even_where_only_regulars_ever_return():
     assert (predictor_in(model).has_learned, len(rankings["any"].users)) == (True, 10)
 
 
-@pytest.mark.long
 def test_links_are_predicted_better_than_by_any_heuristic():
     stream = STREAMS["CollegeMsg"]
     if reason := stream.why_absent():

@@ -228,7 +228,6 @@ def test_each_scenario_gets_its_own_seeds_with_their_roles():
     assert {role for each in rankings for role in each.roles} == {"leader"}
 
 
-@pytest.mark.long
 def test_on_the_papers_graphs_it_beats_the_paper_and_comes_close_to_sampling(needs):
     """`make bench` compares with IMM, which takes too long to build here."""
     shares = []

@@ -4,7 +4,6 @@ import gc
 import tracemalloc
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,7 +52,6 @@ def test_the_ledger_is_a_dict_whose_entries_expire(sizes):
         }
 
 
-@pytest.mark.long
 def test_memory_is_flat_on_an_endless_stream_of_new_users():
     stream = Stream(windowing(post_memory=30), EVERYTHING)
 

@@ -10,9 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 from swaywatch.consumers.base.errors import SwaywatchError
+from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.events.batch import Origin
 from swaywatch.daemon.config.settings import Settings
+from swaywatch.state.resolve.forgotten import Forgotten
 from swaywatch.state.store.codec import decode, encode
+from swaywatch.state.store.layout import PARTS
+from swaywatch.state.store.shapes import LayoutError, check
 from swaywatch.state.store.store import Result, opened
 from swaywatch.state.stream import Stream
 from tests.support.events import (
@@ -70,6 +74,8 @@ def test_a_stream_restored_at_any_points_goes_on_the_same_and_holds_no_forgotten
         taken += stream.close_due()
         stream.forget_early()
         saved = {"stream": stream.saved(), "forgotten": stream.saved_forgets()}
+        for name, tree in saved.items():
+            check(tree, PARTS[name], name)
         content = b"".join(encode(saved)[1].values())
         assert not [user for user in forgotten if len(user) > 9 and user.encode() in content]
         saved, stream = through_bytes(saved), fresh()
@@ -98,20 +104,40 @@ def test_the_history_is_bounded_and_what_is_erased_leaves_the_file(tmp_path):
     assert b"user-3" not in b"".join(path.read_bytes() for path in tmp_path.iterdir())
 
 
+def part(size):
+    """Any part will do, as long as it has the format's shape."""
+    waiting = {"users": Strings.blank(0), "panes": np.arange(size)}
+    return {"done": Forgotten().saved() | {"sieve": np.zeros(1, np.uint8)}, "waiting": waiting}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"pane": np.arange(3)}, {"panes": np.arange(3, dtype=np.int32)}, {"users": ["a"]}],
+    ids=["another column", "another type", "another kind"],
+)
+def test_what_the_format_does_not_describe_is_not_saved(tmp_path, change):
+    tree = part(3)
+    tree["waiting"] |= change
+    with opened(tmp_path, writing=True) as store, store.transaction(writing=True):
+        with pytest.raises(LayoutError, match=r"forgotten\.waiting"):
+            store.save("forgotten", tree)
+        assert store.load("forgotten") is None
+
+
 def test_a_save_that_fails_halfway_changes_nothing(tmp_path):
     with opened(tmp_path, writing=True) as store:
         with store.transaction(writing=True):
-            store.save("part", {"x": np.arange(3)})
+            store.save("forgotten", part(3))
         with suppress(KeyboardInterrupt), store.transaction(writing=True):
-            store.save("part", {"x": np.arange(5)})
+            store.save("forgotten", part(5))
             raise KeyboardInterrupt
-        assert store.load("part")["x"].tolist() == [0, 1, 2]
+        assert store.load("forgotten")["waiting"]["panes"].tolist() == [0, 1, 2]
 
 
 def test_any_damage_is_reported_or_harmless(tmp_path):
-    tree, rng = {"x": np.arange(20_000), "y": "text"}, random.Random(0)
+    tree, rng = part(20_000), random.Random(0)
     with opened(tmp_path, writing=True) as store, store.transaction(writing=True):
-        store.save("part", tree)
+        store.save("forgotten", tree)
         store.add_results([Result("seeds", "key", 0, "", '{"user": "somebody"}')], 1)
     path = tmp_path / "state.db"
     sound, reports = path.read_bytes(), 0
@@ -122,7 +148,9 @@ def test_any_damage_is_reported_or_harmless(tmp_path):
             try:
                 with opened(tmp_path, writing=True) as store, store.transaction():
                     store.check()
-                    assert store.require("part")["x"].tolist() == tree["x"].tolist()
+                    assert store.require("forgotten")["waiting"]["panes"].tolist() == [
+                        *range(20_000)
+                    ]
             except SwaywatchError:
                 reports += 1
             assert path.read_bytes() == damaged

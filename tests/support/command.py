@@ -17,6 +17,9 @@ from tests.support.kafka import wait_until
 
 COMMAND = Path(sys.executable).with_name("swaywatch")
 _ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("SWAYWATCH_")}
+# No test may find, or touch, the state of whoever runs it.
+_STATE_HOME = tempfile.TemporaryDirectory()
+_ENVIRONMENT["XDG_STATE_HOME"] = _STATE_HOME.name
 
 
 def swaywatch(*arguments, stdin=b"", status=0, limits=(), **variables):

@@ -72,15 +72,22 @@ def lines(events):
     return "".join(json.dumps(each) + "\n" for each in events).encode()
 
 
-def read(records, campaigns=()):
+def read(records, campaigns=(), scorer=SCORER):
     raw = [each if isinstance(each, bytes) else json.dumps(each).encode() for each in records]
     numbers = range(1, len(raw) + 1)
-    reader = JsonReader(Tabulator(SCORER, Matcher(campaigns)))
+    reader = JsonReader(Tabulator(scorer, Matcher(campaigns)))
     return reader.read(raw, Origin("test"), numbers, np.full(len(raw), now()))
 
 
 def columns(events, campaigns=()):
     batch = read(events, campaigns)
+    assert not batch.rejections
+    return batch.events
+
+
+def passing(events):
+    """Return columns that keep their JSON, as `feed` reads them."""
+    batch = read(events, scorer=None)
     assert not batch.rejections
     return batch.events
 

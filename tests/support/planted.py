@@ -14,6 +14,7 @@ from swaywatch.consumers.sources.memory import MemorySource
 from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.engine.engine import Engine
 from swaywatch.daemon.engine.status import Status
+from swaywatch.daemon.results.current import Results
 from swaywatch.daemon.results.messages import ShiftType
 from tests.support.events import T0
 
@@ -109,7 +110,8 @@ class Collector:
 
 def messages_of(events, **options):
     collector = Collector()
-    Engine(Settings(**options), collector, Status()).run(MemorySource(events))
+    settings = Settings(**options)
+    Engine(settings, collector, Results(settings), Status()).run(MemorySource(events))
     return collector
 
 
