@@ -41,6 +41,7 @@ ON_KAFKA = {
     "window": window.main,
     "large": window.ten_times,
     "ingest": ingest.main,
+    "logs": ingest.on_both_logs,
     "restart": restart.main,
     "memory": memory.main,
     "routes": routes.main,

@@ -104,6 +104,7 @@ class Pipeline:
         self.engine.resume(published.recall(recovery.stored_until))
         if recovery.has_windows:
             logger.info("Going on from the state in %s.", store.folder)
+            self.after_save()  # A crash may have come between the last save and this.
         else:
             self.engine.checkpoint()  # Where reading began must outlive a crash.
         self.status.connection = self.source

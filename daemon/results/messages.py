@@ -18,27 +18,37 @@ Omissible = Annotated[Value | None, Field(exclude_if=lambda value: value is None
 
 
 class Part(BaseModel):
+    """A piece of a message. It never changes once it is made."""
+
     model_config = ConfigDict(frozen=True, serialize_by_alias=True)
 
 
 class Span(Part):
+    """A window: from `start` up to, but not including, `end`."""
+
     start: str
     end: str
 
 
 class GraphSize(Part):
+    """The users on a window's links, its distinct links, and the events that count in it."""
+
     users: int
     links: int
     events: int
 
 
 class Opinion(Part):
+    """An account's opinion, as three masses that add up to 1."""
+
     positive: float
     negative: float
     unknown: float
 
 
 class Seed(Part):
+    """One account of a seed set."""
+
     rank: int
     user: str
     name: str | None
@@ -51,6 +61,8 @@ class Seed(Part):
 
 
 class Change(Part):
+    """How a set differs from the previous one of its key."""
+
     entered: list[str]
     exited: list[str]
     overlap: float
@@ -72,6 +84,8 @@ class _Message(Part):
 
 
 class SeedSet(_Message):
+    """The accounts that one selector chose for one scenario of one window, best first."""
+
     kind = "seeds"
 
     version: Literal["swaywatch.seeds/1"] = Field(default="swaywatch.seeds/1", alias="schema")
@@ -87,6 +101,7 @@ class SeedSet(_Message):
 
     @property
     def end(self) -> int:
+        """The window's end, in microseconds."""
         return _time_of(self.window.end)
 
     @property
@@ -95,7 +110,9 @@ class SeedSet(_Message):
         return ""
 
     def users(self) -> list[str]:
-        return [*(seed.user for seed in self.seeds), *(self.shift.exited if self.shift else ())]
+        """Return the ids of the accounts that it names."""
+        exited = self.shift.exited if self.shift else []
+        return [seed.user for seed in self.seeds] + exited
 
     def without(self, users: Set[str]) -> Self:
         """Leave these accounts out. The others keep their ranks."""
@@ -111,6 +128,8 @@ class SeedSet(_Message):
 
 
 class ShiftType(StrEnum):
+    """What has changed."""
+
     ENTERED = "entered"
     LEFT = "left"
     LEADER_CHANGED = "leader_changed"
@@ -119,6 +138,8 @@ class ShiftType(StrEnum):
 
 
 class Shift(_Message):
+    """A change among the leading accounts that chance does not explain."""
+
     kind = "shifts"
 
     version: Literal["swaywatch.shift/1"] = Field(default="swaywatch.shift/1", alias="schema")
@@ -136,16 +157,20 @@ class Shift(_Message):
 
     @property
     def end(self) -> int:
+        """The window's end, in microseconds."""
         return _time_of(self.window.end)
 
     @property
     def tag(self) -> str:
+        """Tells the message from others of its key and window."""
         return self.type if self.user is None else f"{self.type}/{self.user}"
 
     def users(self) -> list[str]:
+        """Return the ids of the accounts that it names."""
         return [] if self.user is None else [self.user]
 
     def without(self, users: Set[str]) -> Self | None:
+        """Return the shift, unless it is about one of these accounts."""
         return None if self.user in users else self
 
 

@@ -21,6 +21,7 @@ DECIMALS = 6
 def seed_set_of(
     snapshot: Snapshot, selector: str, scenario: str, ranking: Ranking, recent: RecentResults
 ) -> SeedSet:
+    """Return the message for a ranking. Its `shift` compares it with the key's previous set."""
     key, end = key_of(snapshot.campaign, selector, scenario), format_time(snapshot.end)
     seeds = seeds_of(
         ranking,
@@ -58,9 +59,11 @@ def seeds_of(
     names: Sequence[str | None],
     watched: Bools | None = None,
 ) -> list[Seed]:
+    """Return a seed for each user of the ranking. `names` are theirs, in the same order."""
     users, offsets = ranking.users, graph.offsets
     opinions = opinions.take(users)
     nothing = [None] * len(users)
+    marks = nothing if watched is None else [each or None for each in watched[users].tolist()]
     columns: dict[str, Iterable[Any]] = {
         "rank": range(1, len(users) + 1),
         "user": ids.take(users).decode(),
@@ -72,9 +75,7 @@ def seeds_of(
         ),
         "role": ranking.roles or nothing,
         "community": ranking.communities or nothing,
-        "watched": nothing
-        if watched is None
-        else [each or None for each in watched[users].tolist()],
+        "watched": marks,
     }
     return [
         Seed(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
@@ -82,6 +83,7 @@ def seeds_of(
 
 
 def spread_of(ranking: Ranking) -> float:
+    """Return the sum of the gains, rounded as messages give it."""
     return round(float(ranking.gains.sum()), DECIMALS)
 
 
@@ -91,6 +93,7 @@ def guarantee_of(ranking: Ranking) -> float | None:
 
 
 def opinion_of(positive: float, negative: float, messages: int) -> Opinion | None:
+    """Return the rounded masses, or None for an account with no scored message."""
     if not messages:
         return None
     positive, negative = round(positive, DECIMALS), round(negative, DECIMALS)

@@ -35,7 +35,7 @@ groups:
         for: 1m
         labels: {topic: health, severity: critical}
         annotations:
-          summary: Kafka does not answer the daemon
+          summary: Kafka, or the embedded log, does not answer the daemon
           runbook: docs/runbook.md#swaywatchbrokerdown
 
       # By event time and not by the latest window, which stands still for a quiet campaign.

@@ -31,7 +31,7 @@ from tests.support.site import (
 KILLS = 50 if SOAK else 8
 
 
-@pytest.mark.parametrize("order", permutations(["feed", "run", "tail"]), ids=" ".join)
+@pytest.mark.parametrize("order", [*permutations(["feed", "run", "tail"])], ids=" ".join)
 def test_feed_run_and_tail_give_the_messages_of_replay_in_any_order(site, order, tmp_path):
     events, shown = chatter(60), tmp_path / "shown"
     (tmp_path / "events.jsonl").write_bytes(lines(events))
