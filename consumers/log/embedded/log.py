@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
+import sys
 import threading
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby, repeat
-from operator import attrgetter
+from operator import add, attrgetter
 from pathlib import Path
 from typing import Self
 
@@ -69,6 +70,10 @@ class EmbeddedLog:
         if not self.topics([name]):
             with self.database.writing() as database:
                 database.execute(f"CREATE TABLE IF NOT EXISTS {table_of(name)} ({TOPIC_COLUMNS})")
+                database.execute(
+                    f"CREATE INDEX IF NOT EXISTS {table_of(f'{name} deletes')} "
+                    f"ON {table_of(name)} (deletes) WHERE deletes NOTNULL"
+                )
                 database.execute(
                     "INSERT OR IGNORE INTO topics VALUES (?, ?, 0, 0)", [name, str(uuid.uuid4())]
                 )
@@ -153,23 +158,19 @@ class _Reader:
             )
         if start >= end:
             return []
-        labels = "NULL, NULL" if self._values_only else "key, headers"
-        cursor = database.execute(
-            f"SELECT offset, timestamp, value, {labels} FROM {table_of(partition.topic)} "
-            "WHERE offset >= ? ORDER BY offset",
-            [start],
-        )
-        records, size = [], 0
-        for offset, timestamp, value, key, headers in cursor:
-            row = offset, timestamp, value, key, _unpacked(headers) if headers else ()
-            records.append(row)
-            size += len(value)
-            if len(records) == _RECORDS_PER_POLL or size > _BYTES_PER_POLL:
-                end = offset + 1
-                break
-        cursor.close()
-        self.positions = {**self.positions, partition: end}
-        return list(map(tuple.__new__, repeat(Record), records))  # Quicker than calling `Record`.
+        table = table_of(partition.topic)
+        stop = min(end, _end_of_poll(database, table, start))
+        self.positions = {**self.positions, partition: stop}
+        wanted = f"FROM {table} WHERE offset >= {start} AND offset < {stop} ORDER BY offset"
+        if self._values_only:
+            rows = database.execute(f"SELECT offset, timestamp, value {wanted}")
+            # This is the path of every event, and it is quicker than calling `Record`.
+            return list(map(tuple.__new__, repeat(Record), map(add, rows, repeat((None, ())))))
+        rows = database.execute(f"SELECT offset, timestamp, value, key, headers {wanted}")
+        return [
+            Record(offset, timestamp, value, key, _unpacked(headers))
+            for offset, timestamp, value, key, headers in rows
+        ]
 
 
 class _Writer:
@@ -196,6 +197,21 @@ def _bounds(database: sqlite3.Connection, topic: str) -> tuple[int, int]:
     return rows[0]
 
 
+def _end_of_poll(database: sqlite3.Connection, table: str, start: int) -> int:
+    """Return the offset past as many records from `start` on as one poll may take."""
+    query = f"""SELECT max(offset), sum(size) FROM (
+        SELECT offset, length(value) AS size FROM {table} WHERE offset >= ? ORDER BY offset LIMIT ?
+    )"""
+    count = _RECORDS_PER_POLL
+    while True:
+        [(last, size)] = database.execute(query, [start, count]).fetchall()
+        if last is None:  # The rest has been dropped.
+            return sys.maxsize
+        if size <= _BYTES_PER_POLL or count == 1:
+            return int(last) + 1
+        count //= 2
+
+
 def _epoch_of(database: sqlite3.Connection, writer: str) -> int:
     query = "SELECT coalesce(max(epoch), 0) FROM writers WHERE name = ?"
     return int(database.execute(query, [writer]).fetchone()[0])
@@ -208,5 +224,7 @@ def _packed(headers: Headers) -> str | None:
     return json.dumps({name: value.decode() for name, value in headers}, ensure_ascii=False)
 
 
-def _unpacked(headers: str) -> Headers:
+def _unpacked(headers: str | None) -> Headers:
+    if headers is None:
+        return ()
     return [(name, value.encode()) for name, value in json.loads(headers).items()]

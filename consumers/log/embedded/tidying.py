@@ -69,10 +69,12 @@ def withdrawn_records(log: Database, topic: str, end: int) -> dict[int, bytes]:
     """Return, by offset, the values before `end` that may still hold a deleted post's text."""
     table = table_of(topic)
     with log.reading() as database:
+        deleted = f"SELECT deletes FROM {table} WHERE deletes NOTNULL"
+        if not database.execute(f"{deleted} LIMIT 1").fetchall():
+            return {}
         rows = database.execute(
-            f"""SELECT offset, value FROM {table} WHERE offset < ?1 AND post IN (
-                SELECT deletes FROM {table} WHERE offset < ?1 AND deletes NOTNULL
-            ) AND instr(value, CAST('"text"' AS BLOB))""",
+            f"""SELECT offset, value FROM {table}
+            WHERE offset < ? AND post IN ({deleted}) AND instr(value, CAST('"text"' AS BLOB))""",
             [end],
         )
         return dict(rows)
