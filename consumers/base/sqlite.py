@@ -79,6 +79,11 @@ class FileKind:
                 raise SwaywatchError(
                     f"Another program keeps {path} locked: close that one."
                 ) from None
+            if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_DBMOVED:
+                raise SwaywatchError(
+                    f"{path} was removed while in use, and the last write is lost. After "
+                    "`swaywatch move`, start again with --bootstrap."
+                ) from None
             if _code_of(error) in _CANNOT_WRITE:
                 raise _unwritable(folder, str(error)) from None
             raise SwaywatchError(

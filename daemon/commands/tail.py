@@ -58,8 +58,10 @@ def main(settings: Settings) -> None:
                     history = {record.key: (each, record) for each, record in history}.values()
                 _show(history, settings)
         if not settings.until_end:
+            polls = _polls(log, ends, None, stop)
+            first = next(polls, [])  # From here on, nothing is missed in silence.
             logger.info("Following %s. Ctrl-C stops.", " and ".join(found))
-            for polled in _polls(log, ends, None, stop):
+            for polled in chain([first], polls):
                 _show(polled, settings)
 
 

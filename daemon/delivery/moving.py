@@ -61,7 +61,8 @@ def _check_empty(target: Log, names: list[str]) -> None:
     if used:
         raise UsageError(
             f"There are records in {', '.join(used)} {target.place} already, so nothing was "
-            "moved. If they are from a move that was cut short, delete those topics and try again."
+            "moved. Topics keep their names, so use a cluster on which those are free. Only if the "
+            "records are from a move that was cut short, delete the topics and try again."
         )
 
 

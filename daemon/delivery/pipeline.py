@@ -16,6 +16,7 @@ from swaywatch.daemon.config.options import RunOptions
 from swaywatch.daemon.config.windows import flags_of, windowing_for
 from swaywatch.daemon.delivery.fingerprint import Fingerprint, saved_settings
 from swaywatch.daemon.delivery.inputs import Input
+from swaywatch.daemon.delivery.log_notes import LogNotes
 from swaywatch.daemon.delivery.published import Published
 from swaywatch.daemon.delivery.publisher import Publisher
 from swaywatch.daemon.delivery.recovery import Recovery
@@ -26,6 +27,7 @@ from swaywatch.daemon.engine.engine import Engine
 from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.offline.inputs import standing_follows
 from swaywatch.daemon.results.current import Results
+from swaywatch.daemon.results.messages import SeedSet, Shift, message_from
 from swaywatch.state.store.codec import Tree
 from swaywatch.state.store.store import Store
 
@@ -54,6 +56,7 @@ class Pipeline:
         self._topics = Topics(options.prefix)
         self._follows = standing_follows(options.follows)
         self._parts = ExitStack()
+        self._notes: LogNotes | None = None
         self._upkeep: Upkeep | None = None
         self.results = Results(options, live=not options.until_end, clock=clock)
         self.status = Status(clock)
@@ -75,6 +78,8 @@ class Pipeline:
             self._log, self._topics, campaigns, fingerprint, self.results.hop, options.history
         )
         published.catch_up(wait=False)
+        if isinstance(self._log, EmbeddedLog):
+            self._notes = LogNotes(self._log.database)
         self._recovery = recovery = Recovery(
             store,
             fingerprint,
@@ -82,6 +87,7 @@ class Pipeline:
             rebuild=options.rebuild,
             from_now=from_now,
             resumes=published.has_sets,
+            notes=self._notes,
         )
 
         checkpointer = Checkpointer(store, options.history, self, self.status.saves, self._clock)
@@ -98,6 +104,10 @@ class Pipeline:
         self._parts.callback(publisher.close)
         self.engine = self._new_engine(publisher, checkpointer)
         self.engine.restore(store, recovery.has_windows, recovery.losses)
+        if self._notes and not recovery.has_windows:
+            self._notes.add_forgotten_to(self.engine.stream.forgotten)
+            if forgotten := self.engine.stream.forgotten:
+                checkpointer.forget(forgotten.among(_named_in_history(store)))
         self._open_input(source)
 
         publisher.take_over(campaigns)
@@ -114,6 +124,8 @@ class Pipeline:
         """Work until a stop or, with --until-end, until the input's end."""
         self.probe.start()
         self.engine.run(self.source)
+        if self._upkeep:
+            self._upkeep.sweep()
 
     def close(self) -> None:
         """Close the parts, the last one first. The results stay."""
@@ -131,9 +143,15 @@ class Pipeline:
             "input": self._recovery.saved(self._fetcher.positions) | own,
         }
 
+    def before_save(self) -> None:
+        """Let the embedded log know how far the store will have read."""
+        if self._notes:
+            self._notes.before_save(self._recovery.began, self._fetcher.positions)
+
     def after_save(self) -> None:
         """Tidy the log, if it is the embedded one."""
-        if self._upkeep:
+        if self._notes and self._upkeep:
+            self._notes.before_tidying(self._fetcher.positions, self.engine.stream.forgotten)
             self._upkeep.tidy(self._fetcher.positions)
 
     def _new_engine(self, publisher: Publisher, checkpointer: Checkpointer) -> Engine:
@@ -157,14 +175,8 @@ class Pipeline:
         self._fetcher = self._parts.enter_context(closing(self._new_fetcher(source, ends)))
         self._fetcher.add(recovery.starts)
         if isinstance(self._log, EmbeddedLog):
-            self._upkeep = Upkeep(
-                self._log,
-                self._topics,
-                self.engine.stream,
-                options.history,
-                recovery.began,
-                recovery.to_scrub,
-            )
+            stream = self.engine.stream
+            self._upkeep = Upkeep(self._log, stream, options.history, recovery, self._clock)
         group = self._topics.of(options.only[0]) if options.only else options.prefix
         self.probe = Probe(self._log, list(source.topics), group, self._clock)
         self._parts.callback(self.probe.close)
@@ -189,3 +201,9 @@ class Pipeline:
         if self._options.enriched:
             names += ", as `enrich` passes it on,"
         logger.info("Reading %s with %s.", names, flags_of(windowing_for(self._options)))
+
+
+def _named_in_history(store: Store) -> set[str]:
+    with store.transaction():
+        texts = store.results(SeedSet.kind) + store.results(Shift.kind)
+    return {user for text in texts for user in message_from(text).users()}

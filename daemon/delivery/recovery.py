@@ -1,6 +1,7 @@
 """At a start: whether the store fits the settings and the topics, and where reading goes on."""
 
 import logging
+from typing import Protocol
 
 from swaywatch.consumers.base.errors import SwaywatchError, UsageError
 from swaywatch.consumers.events.batch import Origin
@@ -12,6 +13,16 @@ from swaywatch.state.store.store import Store
 from swaywatch.state.time.coverage import Losses
 
 logger = logging.getLogger(__name__)
+
+
+class Notes(Protocol):
+    """What a log knows of the daemons that have read it. Kafka knows nothing."""
+
+    def began(self) -> Offsets:
+        """Return where the first start began to read."""
+
+    def is_in_step_with(self, positions: Offsets) -> bool:
+        """Say whether a store with these positions was saved beside the log as it is."""
 
 
 class Recovery:
@@ -26,6 +37,7 @@ class Recovery:
         rebuild: bool,
         from_now: bool,
         resumes: bool,
+        notes: Notes | None = None,
     ) -> None:
         """Raises if going on would give wrong windows.
 
@@ -33,6 +45,7 @@ class Recovery:
         """
         self._folder = store.folder
         self._input = source
+        self._notes = notes
         self._fingerprint = fingerprint.of_store
         with store.transaction():
             store.check()
@@ -71,7 +84,8 @@ class Recovery:
             for partition in began:
                 if stored["ids"].get(partition.topic) == source.ids[partition.topic]:
                     began[partition] = earlier.get(partition, 0)
-        return began
+        noted = self._notes.began() if self._notes else {}
+        return {partition: noted.get(partition, offset) for partition, offset in began.items()}
 
     def _losses(self, read: Offsets, resumes: bool) -> Losses:
         truncated, emptied = [], False
@@ -98,6 +112,12 @@ class Recovery:
             if stored[part] != self._fingerprint[part]:
                 logger.warning("%s, so the windows are rebuilt from the input.", change)
                 return False
+        if self._notes and not self._notes.is_in_step_with(offsets_from(stored["positions"])):
+            logger.warning(
+                "The store and the log are from different moments, as after a restore of one, so "
+                "the windows are rebuilt from the input."
+            )
+            return False
         return True
 
     def _check_offsets(self) -> None:

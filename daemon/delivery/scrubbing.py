@@ -9,15 +9,17 @@ from pydantic_core import from_json
 
 from swaywatch.consumers.events.canonical_json import amended
 from swaywatch.consumers.events.event import Event, Kind, parse_event
-from swaywatch.consumers.log.protocol import Log, Offsets, Record
-from swaywatch.consumers.log.reading import read
+from swaywatch.consumers.log.embedded.database import Database
+from swaywatch.consumers.log.embedded.tidying import values_holding
 from swaywatch.daemon.delivery.topics import kind_of
 from swaywatch.daemon.results.messages import SeedSet, Shift, message_from, text_without
 
 _IN_THEIR_PLACE = "forgotten"
 # A shorter name of only letters, or only digits, may as well be a word or a number.
 _SURELY_A_NAME = 12
-_ESCAPE = re.compile(rb"\\(?:u00([2-7][0-9a-f])|u[0-9a-f]{4}|[bfnrt])", re.IGNORECASE)
+# After an @ or in a link's path, and not the start of a longer handle or of a host.
+_MARKED = r"(?<=[@/])(?<!//){}(?![.@][A-Za-z0-9])"
+_ESCAPE = re.compile(rb"\\(?:u[0-9a-f]{4}|[bfnrt])", re.IGNORECASE)
 _ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 
 
@@ -29,43 +31,52 @@ def accounts_in(event: Event) -> set[str]:
     return {each.decode() for each in ids if each}
 
 
-def changes_to_forget(
-    log: Log, ends: Offsets, users: Set[str]
-) -> dict[str, dict[int, bytes | None]]:
-    """Return, by topic and offset, what must become of each record before `ends` that names them.
+def possible_ids_in(value: bytes) -> set[str]:
+    """Return what could be an account's id in a record that cannot be read as an event."""
+    text = value.decode(errors="replace")
+    cells = re.split(r"""[",;|\t]""", text) + re.split(r"""[\s",;|/{}\[\]]""", text)
+    spellings = {cell.strip() for cell in cells}
+    return spellings | {each.removeprefix("@").lower() for each in spellings}
 
-    None drops a record.
+
+def changes_to_forget(
+    log: Database, spans: Mapping[str, range], users: Set[str]
+) -> dict[str, dict[int, bytes | None]]:
+    """Return, by topic and offset, what must become of each record that names these accounts.
+
+    `spans` has the offsets to search, by topic. None drops a record.
     """
     # Others call them by a handle, which only the records themselves can tell.
     names = {*users, *(user.partition(":")[2] for user in users)}
-    for topic, record in _suspects(log, ends, users):
-        names |= _handles_in(topic, record.value, users)
+    for topic, _, value in _suspects(log, spans, users):
+        for handle in _handles_in(topic, value, users):
+            whole = handle.removeprefix("@")
+            names |= {whole, whole.partition("@")[0]}  # Mastodon's texts leave out the host.
     traces = _Traces(users, {name.removeprefix("@") for name in names} - {""})
 
-    changes: dict[str, dict[int, bytes | None]] = {each.topic: {} for each in ends}
-    for topic, record in _suspects(log, ends, {*users, *traces.names}):
-        value = traces.removed_from(topic, record)
-        if value != record.value:
-            changes[topic][record.offset] = value
+    changes: dict[str, dict[int, bytes | None]] = {topic: {} for topic in spans}
+    for topic, offset, value in _suspects(log, spans, {*users, *traces.names}):
+        left = traces.removed_from(topic, value)
+        if left != value:
+            changes[topic][offset] = left
     return changes
 
 
-def _suspects(log: Log, ends: Offsets, names: Iterable[str]) -> Iterator[tuple[str, Record]]:
-    """Yield the records that may hold one of the names. The cost is the same for any number."""
+def _suspects(
+    log: Database, spans: Mapping[str, range], names: Iterable[str]
+) -> Iterator[tuple[str, int, bytes]]:
+    """Yield the topic, offset and value of the records that have the longest word of a name."""
     # A record may give the platform, before a colon, apart from the rest of the id.
     tails = [name.rpartition(":")[2].encode() for name in names]
     words = {max(tail.translate(_ONLY_WORDS).split(), key=len, default=b"") for tail in tails}
-    for polled in read(log, log.first_offsets(ends), ends):
-        for partition, record in polled:
-            content = record.value
-            if b"\\" in content:  # JSON's escapes would cling to the words beside them.
-                content += b" " + _ESCAPE.sub(_unescaped, content)
+    parts = [word.decode() for word in words]
+    for topic, offsets in spans.items():
+        for offset, value in values_holding(log, topic, offsets, parts):
+            content = value
+            if b"\\" in value:  # JSON's escapes would cling to the words beside them.
+                content += b" " + _ESCAPE.sub(b" ", value)
             if b"" in words or not words.isdisjoint(content.translate(_ONLY_WORDS).split()):
-                yield partition.topic, record
-
-
-def _unescaped(escape: re.Match[bytes]) -> bytes:
-    return bytes.fromhex(escape[1].decode()) if escape[1] else b" "
+                yield topic, offset, value
 
 
 def _handles_in(topic: str, value: bytes, users: Set[str]) -> set[str]:
@@ -87,11 +98,11 @@ class _Traces:
         self.names = names
         longest_first = sorted(names, key=len, reverse=True)
         self._in_text = _any_word(map(_as_in_a_text, longest_first))
+        self._in_id = _any_word(map(_as_in_a_text, users))
         self._anywhere = _any_word(map(re.escape, longest_first))
 
-    def removed_from(self, topic: str, record: Record) -> bytes | None:
+    def removed_from(self, topic: str, value: bytes) -> bytes | None:
         """Return the record's value without the accounts, or None if nothing of it may stay."""
-        value = record.value
         with suppress(ValueError):
             if kind_of(topic) in (SeedSet.kind, Shift.kind):
                 text = text_without(value, self._users)
@@ -120,7 +131,7 @@ class _Traces:
         if self._is_theirs(event.get("target")):
             changes["target"] = None
         for field in ("id", "ref"):  # Bluesky's, for one, hold the author's id.
-            if self._in_text.search((event.get(field) or b"").decode()):
+            if self._in_id.search((event.get(field) or b"").decode()):
                 changes[field] = None
         mentions = event.get("mentions") or []
         if any(map(self._is_theirs, mentions)):
@@ -142,7 +153,7 @@ class _Traces:
 
 def _as_in_a_text(name: str) -> str:
     could_be_a_word = len(name) < _SURELY_A_NAME and (name.isalpha() or name.isdigit())
-    return f"(?<=[@/]){re.escape(name)}" if could_be_a_word else re.escape(name)
+    return _MARKED.format(re.escape(name)) if could_be_a_word else re.escape(name)
 
 
 def _any_word(patterns: Iterable[str]) -> re.Pattern[str]:

@@ -22,6 +22,9 @@ class Surroundings(Protocol):
     def saved(self) -> Mapping[str, Tree]:
         """Return the parts to save along with the engine's."""
 
+    def before_save(self) -> None:
+        """Do what must be safe before the state is."""
+
     def after_save(self) -> None:
         """Do what is safe only once the state is. This counts as time spent on saving."""
 
@@ -70,6 +73,7 @@ class Checkpointer:
     def save(self, parts: Callable[[], Mapping[str, Tree]]) -> None:
         """Save the engine's parts, the surroundings' and the new results."""
         began_s = self._clock.monotonic_s()
+        self._surroundings.before_save()
         self._write({**parts(), **self._surroundings.saved()})
         self._surroundings.after_save()
         self._has_read = False

@@ -8,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from swaywatch.consumers.base.arrays import Bools, Hashes, locate
+from swaywatch.consumers.base.arrays import Bools, Hashes, Ints, locate
 from swaywatch.consumers.base.strings import SEPARATOR, Strings, pack
 from swaywatch.consumers.events.batch import Events
 from swaywatch.state.store.codec import Tree
@@ -46,6 +46,14 @@ class Forgotten:
         digests = np.sort(self._keyed(np.unique(hashes)))
         places, known = locate(self._digests, digests)
         self._digests = np.insert(self._digests, places[~known], digests[~known])
+
+    def include(self, key: bytes, digests: Hashes, sieved: Ints) -> None:
+        """Add the accounts of a later copy of this set. `sieved` are its sieve's set places."""
+        if not self:
+            self._key = key
+        if key == self._key:
+            self._digests = np.union1d(self._digests, digests)
+            self._sieve[sieved] = True
 
     def holds(self, users: Strings) -> Bools:
         """Mark the accounts that are forgotten."""

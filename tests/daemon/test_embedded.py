@@ -1,6 +1,5 @@
 """The daemon with no broker: any order, kills, and what may go wrong with its folder."""
 
-import json
 import random
 import resource
 import sqlite3
@@ -152,7 +151,7 @@ def test_a_damaged_log_is_left_alone_and_the_way_out_keeps_the_history(site):
 def test_a_tail_that_the_log_has_left_behind_says_so_and_goes_on(site, tmp_path):
     events = chatter(1500, per_second=1)
     site.send(events[:20])
-    site.run_to_end(*SMALL)
+    site.run_to_end(*SMALL, "--selectors", "celf,pagerank")  # The second one's sets will stay.
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with running(COMMAND, "tail", "--json", "--start", "now", *site.log, **pipes) as tail:
         assert b"Following" in tail.stderr.readline()
@@ -163,4 +162,4 @@ def test_a_tail_that_the_log_has_left_behind_says_so_and_goes_on(site, tmp_path)
         site.run_to_end(*SMALL, "--history", 1)
         subprocess.run(["kill", "-CONT", str(tail.pid)], check=True)
         assert b"dropped some messages" in tail.stderr.readline()
-        assert json.loads(tail.stdout.readline()) == json.loads(site.published()[0])
+        assert tail.stdout.readline().rstrip() == site.published()[-3 * 97]  # One is partial.

@@ -204,3 +204,66 @@ def test_saves_scrubs_and_crashes_at_any_points_change_no_message(tmp_path_facto
     assert not [
         user for user in forgotten if len(user) > 9 and user.encode() in site.stored_bytes()
     ]
+
+
+@pytest.mark.parametrize("is_lost", [False, True], ids=["older", "lost"])
+def test_an_older_or_lost_store_does_not_undo_a_forget(site, is_lost):
+    store = site.folder / "state.db"
+    site.send([*about_them(0), *about_them(12)])
+    site.run_to_end(*SMALL)
+    backup = store.read_bytes()
+    site.send([event(13, "forget", GONE)])
+    site.run_to_end(*SMALL)
+    store.unlink()
+    if not is_lost:
+        store.write_bytes(backup)
+    site.send([*about_them(25), *about_them(35)])
+    assert ("different moments" in site.run_to_end(*SMALL).stderr) != is_lost
+    assert_forgotten(site)
+
+
+def test_an_older_log_is_read_whole_even_once_it_has_grown_past_the_store(site):
+    events, log = chatter(100), site.folder / "log.db"
+    site.send(events[:500])
+    site.run_to_end(*SMALL)
+    backup = log.read_bytes()
+    site.send([{**each, "id": None, "actor": "lost"} for each in events[500:1000]])
+    site.run_to_end(*SMALL)
+    log.write_bytes(backup)
+    site.send(events[500:])
+    assert "Read 2,000 records" in site.run_to_end(*SMALL).stderr
+    assert whole(site.published()) == whole(replayed(events, *SMALL))
+
+
+def test_a_lost_store_does_not_bring_back_what_start_now_skipped(site):
+    site.send(chatter(20))
+    site.run_to_end(*SMALL, "--start", "now")
+    site.send(chatter(30)[400:])
+    (site.folder / "state.db").unlink()
+    assert "Read 200 records" in site.run_to_end(*SMALL).stderr
+
+
+def test_later_rejected_records_of_a_forgotten_account_go_and_the_rest_are_bounded(site):
+    site.send([*about_them(0), event(1, "forget", GONE)])
+    site.run_to_end(*SMALL)
+    bad = [*[{"kind": "wink"}] * 9, event(0, "post", GONE, text="secret words") | {"time": "soon"}]
+    site.feed("-", stdin=lines([*bad, event(2, "post", "bystander")]))
+    site.run_to_end(
+        *SMALL, "--prefix", "other", "--topics", site.events, "--rebuild", "--history", 4
+    )
+    assert_forgotten(site)
+    assert len(site.rejected()) == 3
+
+
+def test_a_handle_goes_without_its_host_but_takes_no_link_or_post_id_with_it(site):
+    others = [
+        event(0, "post", "b", id="at://b/app.bsky.feed.post/1", text="See https://app.example/x"),
+        event(0, "post", "c", text="Hi @app@other.example"),
+    ]
+    theirs = event(0, "post", "d", text="Hi @app", names={"7": "app@host.example"})
+    with stepped(site, FakeClock(30), idle="1s") as daemon:
+        daemon.take([*others, theirs, event(1, "forget", "7")])
+        daemon.live_for(3)
+    *kept, greeting = site.values(site.events)
+    assert kept == lines(others).splitlines()
+    assert json.loads(greeting)["text"] == "Hi @forgotten"

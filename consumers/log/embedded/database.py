@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,9 +27,11 @@ LOG_FILE = FileKind(
             name TEXT PRIMARY KEY COLLATE NOCASE,
             id TEXT NOT NULL,
             first_offset INTEGER NOT NULL,
-            end_offset INTEGER NOT NULL
+            end_offset INTEGER NOT NULL,
+            dropped_until INTEGER NOT NULL
         );
         CREATE TABLE IF NOT EXISTS writers (name TEXT PRIMARY KEY, epoch INTEGER NOT NULL);
+        CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     """,
     if_damaged=(
         "It is the only copy of the input. Put a backup in its place, or rename that one file "
@@ -77,6 +79,9 @@ class Database:
 
     def close(self) -> None:
         """Let go of the file."""
+        # A write that found the disk full keeps its room until the next read rolls it back.
+        with suppress(sqlite3.Error):
+            self._connection.execute("SELECT count(*) FROM topics")
         self._connection.close()
 
     @contextmanager

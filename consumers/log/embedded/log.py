@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby, repeat
 from operator import add, attrgetter
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from swaywatch.consumers.base.clock import SYSTEM_CLOCK, Clock
 from swaywatch.consumers.base.errors import DroppedError, FencedError, LogError
@@ -75,7 +75,7 @@ class EmbeddedLog:
                     f"ON {table_of(name)} (deletes) WHERE deletes NOTNULL"
                 )
                 database.execute(
-                    "INSERT OR IGNORE INTO topics VALUES (?, ?, 0, 0)", [name, str(uuid.uuid4())]
+                    "INSERT OR IGNORE INTO topics VALUES (?, ?, 0, 0, 0)", [name, str(uuid.uuid4())]
                 )
         return self.topics([name])[name]
 
@@ -86,19 +86,19 @@ class EmbeddedLog:
     def first_offsets(self, partitions: Iterable[Partition]) -> Offsets:
         """Return where each partition begins."""
         with self.database.reading() as database:
-            return {each: _bounds(database, each.topic)[0] for each in partitions}
+            return {each: _bounds(database, each.topic).first for each in partitions}
 
     def end_offsets(self, partitions: Iterable[Partition], committed: bool) -> Offsets:
         """Return where each partition ends."""
         with self.database.reading() as database:
-            return {each: _bounds(database, each.topic)[1] for each in partitions}
+            return {each: _bounds(database, each.topic).end for each in partitions}
 
     def append(self, entries: Iterable[Entry]) -> None:
         """Add all of the entries or none. Others wait while `entries` is being consumed."""
         with self.database.writing() as database:
             timestamp = self._clock.now() // 1000
             for topic, own in groupby(entries, attrgetter("topic")):
-                _, end = _bounds(database, topic)
+                end = _bounds(database, topic).end
                 rows = (
                     (offset, timestamp, time, post, deletes, key, _packed(headers), value)
                     for offset, (_, value, key, headers, time, post, deletes) in enumerate(own, end)
@@ -127,6 +127,7 @@ class _Reader:
         self._database = database
         self._values_only = values_only
         self._clock = clock
+        self._dropped_at_start: Offsets = {}
         self.positions: Offsets = {}
 
     def close(self) -> None:
@@ -134,6 +135,9 @@ class _Reader:
 
     def add(self, starts: Offsets) -> None:
         self.positions = {**self.positions, **starts}
+        with self._database.reading() as database:
+            for each in starts:
+                self._dropped_at_start[each] = _bounds(database, each.topic).dropped_until
 
     def poll(self, wanted: Collection[Partition]) -> dict[Partition, list[Record]]:
         before = self.positions
@@ -150,12 +154,10 @@ class _Reader:
 
     def _next_records(self, database: sqlite3.Connection, partition: Partition) -> list[Record]:
         start = self.positions[partition]
-        first, end = _bounds(database, partition.topic)
-        if start < first:
-            raise DroppedError(
-                f"Offsets {start:,} to {first - 1:,} of {partition.topic} were dropped before "
-                "they were read."
-            )
+        first, end, dropped_until = _bounds(database, partition.topic)
+        # Records also go from the middle, since each key keeps its own latest ones.
+        if start < first or max(start, self._dropped_at_start[partition]) < dropped_until:
+            raise DroppedError(f"Records of {partition.topic} were dropped before they were read.")
         if start >= end:
             return []
         table = table_of(partition.topic)
@@ -189,12 +191,19 @@ class _Writer:
             self._log.append(entries)
 
 
-def _bounds(database: sqlite3.Connection, topic: str) -> tuple[int, int]:
-    query = "SELECT first_offset, end_offset FROM topics WHERE name = ?"
-    rows: list[tuple[int, int]] = database.execute(query, [topic]).fetchall()
+class _Bounds(NamedTuple):
+    first: int
+    end: int
+    dropped_until: int
+    """The offset past the last record that was dropped for its age."""
+
+
+def _bounds(database: sqlite3.Connection, topic: str) -> _Bounds:
+    query = "SELECT first_offset, end_offset, dropped_until FROM topics WHERE name = ?"
+    rows = database.execute(query, [topic]).fetchall()
     if not rows:
         raise LogError(f"The topic {topic} does not exist.")
-    return rows[0]
+    return _Bounds(*rows[0])
 
 
 def _end_of_poll(database: sqlite3.Connection, table: str, start: int) -> int:

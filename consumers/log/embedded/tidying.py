@@ -1,7 +1,8 @@
 """What only the embedded log can do: drop and change records that it holds."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from swaywatch.consumers.base.errors import SwaywatchError
 from swaywatch.consumers.base.sqlite import ask_for_sweep, pragma
@@ -9,6 +10,7 @@ from swaywatch.consumers.log.embedded.database import LOG_FILE, Database, table_
 
 # Dropping goes in steps, so that others get their turn and the journal needs little room.
 _OFFSETS_PER_STEP = 50_000
+_MOST_PARTS_SOUGHT = 12
 _FREE_BYTES_WORTH_RETURNING = 8 * 2**20
 
 Changes = Mapping[int, bytes | None]
@@ -27,7 +29,7 @@ def drop_older(log: Database, topic: str, offsets: range, time: int) -> None:
         if start is None:
             return
         stop = min(start + _OFFSETS_PER_STEP, offsets.stop)
-        _drop(log, topic, drop, [[start, stop, time]])
+        _drop(log, topic, drop, [[start, stop, time]], stop)
         start = stop
 
 
@@ -45,7 +47,7 @@ def keep_latest_times(log: Database, topic: str, count: int) -> None:
             [count],
         ).fetchall()
     if outdated:
-        _drop(log, topic, f"DELETE FROM {table} WHERE offset = ?", outdated)
+        _drop(log, topic, f"DELETE FROM {table} WHERE offset = ?", outdated, max(outdated)[0] + 1)
 
 
 def keep_latest_records(log: Database, topic: str, count: int) -> None:
@@ -55,7 +57,8 @@ def keep_latest_records(log: Database, topic: str, count: int) -> None:
         query = f"SELECT offset FROM {table} ORDER BY offset DESC LIMIT 1 OFFSET ?"
         newest_outdated = database.execute(query, [count]).fetchall()
     if newest_outdated:
-        _drop(log, topic, f"DELETE FROM {table} WHERE offset <= ?", newest_outdated)
+        [(last,)] = newest_outdated
+        _drop(log, topic, f"DELETE FROM {table} WHERE offset <= ?", [[last]], last + 1)
 
 
 def values_at(log: Database, topic: str, offsets: Iterable[int]) -> dict[int, bytes]:
@@ -63,6 +66,26 @@ def values_at(log: Database, topic: str, offsets: Iterable[int]) -> dict[int, by
     query = f"SELECT offset, value FROM {table_of(topic)} WHERE offset = ?"
     with log.reading() as database:
         return dict(row for offset in offsets for row in database.execute(query, [offset]))
+
+
+def values_holding(
+    log: Database, topic: str, offsets: range, parts: Collection[str]
+) -> Iterator[tuple[int, bytes]]:
+    """Yield, with their offsets, at least the values that hold one of the parts in any case."""
+    tests = ["CAST(value AS TEXT) LIKE ?"] * len(parts)
+    patterns = [f"%{part}%" for part in parts]
+    if len(parts) > _MOST_PARTS_SOUGHT:  # Then it is quicker for the caller to look at each.
+        tests, patterns = ["true"], []
+    query = f"""SELECT offset, value FROM {table_of(topic)}
+        WHERE offset >= ? AND ({" OR ".join(tests)}) AND offset < ? ORDER BY offset LIMIT 5000"""
+    start = offsets.start
+    while True:
+        with log.reading() as database:
+            rows = database.execute(query, [start, *patterns, offsets.stop]).fetchall()
+        if not rows:
+            return
+        yield from rows
+        start = rows[-1][0] + 1
 
 
 def withdrawn_records(log: Database, topic: str, end: int) -> dict[int, bytes]:
@@ -81,10 +104,10 @@ def withdrawn_records(log: Database, topic: str, end: int) -> dict[int, bytes]:
 
 
 def rewrite(log: Database, changes: Mapping[str, Changes]) -> None:
-    """Change or drop records of several topics at once. `sweep` then clears their old bytes."""
+    """Change or drop records of several topics at once. `sweep` clears what zeroing misses."""
     if not any(changes.values()):
         return
-    with log.writing() as database:
+    with log.writing() as database, _zeroing(database):
         for topic, own in changes.items():
             for offset, value in own.items():
                 if value is None:
@@ -105,12 +128,22 @@ def return_free_space(log: Database) -> None:
             log.vacuum()
 
 
-def _drop(log: Database, topic: str, statement: str, rows: Iterable[list[int]]) -> None:
+@contextmanager
+def _zeroing(database: sqlite3.Connection) -> Iterator[None]:
+    database.execute("PRAGMA secure_delete = ON")
+    try:
+        yield
+    finally:
+        database.execute("PRAGMA secure_delete = OFF")
+
+
+def _drop(log: Database, topic: str, statement: str, rows: Iterable[list[int]], end: int) -> None:
     with log.writing() as database:
         database.executemany(statement, rows)
         database.execute(
             f"""UPDATE topics
-            SET first_offset = coalesce((SELECT min(offset) FROM {table_of(topic)}), end_offset)
+            SET first_offset = coalesce((SELECT min(offset) FROM {table_of(topic)}), end_offset),
+                dropped_until = max(dropped_until, ?)
             WHERE name = ?""",
-            [topic],
+            [end, topic],
         )
