@@ -25,15 +25,6 @@ _LINK = re.compile(rb"[^\s,;|]+[ \t]+[0-9]+")
 _KONECT = re.compile(rb"%\s*(sym|asym|bip)\b")
 
 
-def spans_lines(start: bytes) -> bool:
-    """Say whether a file opens as a JSON array, or as an object that is spread over lines."""
-    array = rb"\[\s*(\{|\]|$)"
-    indented = rb"\{\s*\n"
-    wrapped = rb'\{.*,\s*\n[ \t]+"'
-    opening = rb"(\xef\xbb\xbf)?\s*(%b|%b|%b)" % (array, indented, wrapped)
-    return re.match(opening, start) is not None
-
-
 def format_of(lines: Sequence[bytes], columns: Mapping[str, str], name: str) -> str | Header | None:
     """Return the format, or a table's header. None means that these lines do not tell."""
     refuse_unreadable(b"\n".join(lines), name, allow_zero_bytes=True)

@@ -1,5 +1,6 @@
 """What can be told about JSON by its brackets and quotes, without parsing it."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -14,6 +15,15 @@ _OPENING, _CLOSING = tuple(b"[{"), tuple(b"]}")
 def depth_of(record: bytes) -> int:
     """Return how deeply arrays and objects nest: 0 for a bare value, 1 for a flat object."""
     return _deepest(np.frombuffer(record, np.uint8))
+
+
+def spans_lines(start: bytes) -> bool:
+    """Say whether a file opens as a JSON array, or as an object that is spread over lines."""
+    array = rb"\[\s*(\{|\]|$)"
+    indented = rb"\{\s*\n"
+    wrapped = rb'\{.*,\s*\n[ \t]+"'
+    opening = rb"(\xef\xbb\xbf)?\s*(%b|%b|%b)" % (array, indented, wrapped)
+    return re.match(opening, start) is not None
 
 
 def one_value_a_line(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -16,11 +16,10 @@ from swaywatch.consumers.formats.detection import (
     JSON,
     SAMPLE_LINES,
     format_of,
-    spans_lines,
     table_header,
     unknown_format,
 )
-from swaywatch.consumers.formats.json_text import one_value_a_line
+from swaywatch.consumers.formats.json_text import one_value_a_line, spans_lines
 from swaywatch.consumers.formats.lines import Block, DamagedFileError, name_of, read_blocks
 from swaywatch.consumers.formats.readers.edge_list import EDGE_LISTS
 from swaywatch.consumers.formats.readers.json_records import JsonReader
