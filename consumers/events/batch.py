@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -114,6 +115,8 @@ class Batch:
     """For JSON records, each event's line or offset."""
     skips: list[tuple[int, str]] = field(default_factory=list)
     """Likewise, that of each skip, with its reason."""
+    hints: Sequence[str] = ()
+    """Sentences for `inspect`, on what else the file may hold."""
 
 
 def implausible(times: Ints, written: Ints | int, earliest: int = EARLIEST) -> Bools:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from swaywatch.consumers.base.arrays import Hashes, Int32s, Ints
-from swaywatch.consumers.base.strings import Strings, pack
+from swaywatch.consumers.base.strings import SEPARATOR, Strings, pack
 from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.consumers.events.batch import (
     UNSCORED,
@@ -23,7 +23,10 @@ from swaywatch.consumers.events.hashtags import topics_of
 from swaywatch.consumers.events.validation import ID_TOO_LONG, MAX_ID_BYTES, MAX_RECORD_BYTES
 
 Fields = Mapping[str, Any]
-"""Under each key of `Event` that occurs, a sequence with a value for every event."""
+"""Under each key of `Event` that occurs, a sequence with a value for every event.
+
+Ids, and the packed lists of mentions and names, may also be `Strings` already.
+"""
 
 # Readers build some ids from a platform's, and a `platform` is put before the others.
 _LONGEST_BUILT_ID = 2 * MAX_ID_BYTES + 1
@@ -84,14 +87,18 @@ class Tabulator:
     def _columns(self, fields: Fields, originals: Sequence[bytes | None]) -> Events:
         count = len(fields["kind"])
 
-        def strings(name: str) -> Strings:
-            return Strings.of(fields[name]) if name in fields else Strings.blank(count)
+        def strings(name: str, packing: Callable[[Any], bytes] | None = None) -> Strings:
+            if name not in fields:
+                return Strings.blank(count)
+            column = fields[name]
+            if isinstance(column, Strings):
+                return column
+            return Strings.of(list(map(packing, column)) if packing else column)
 
         columns: dict[str, Any] = {}
-        if "mentions" in fields:
-            columns["mentions"] = Strings.of(list(map(pack, fields["mentions"])))
-        if "names" in fields:
-            columns["names"] = Strings.of(list(map(_pack_names, fields["names"])))
+        for name, packing in (("mentions", pack), ("names", _pack_names)):
+            if name in fields:
+                columns[name] = strings(name, packing)
         if self.scorer is None:
             columns["record"] = Strings.of(_records(fields, originals if self.verbatim else ()))
         elif "text" in fields or "sentiment" in fields:
@@ -111,11 +118,25 @@ class Tabulator:
         )
 
 
+def as_lists(fields: Fields) -> dict[str, Any]:
+    """Return the same fields with a Python value for each event, in place of any `Strings`."""
+    lists = dict(fields)
+    for name, column in fields.items():
+        if not isinstance(column, Strings):
+            continue
+        lists[name] = column.cells()
+        if name in ("mentions", "names"):
+            lists[name] = [cell.split(SEPARATOR)[:-1] for cell in lists[name]]
+        if name == "names":
+            lists[name] = [dict(zip(each[::2], each[1::2], strict=True)) for each in lists[name]]
+    return lists
+
+
 def _records(fields: Fields, originals: Sequence[bytes | None]) -> Sequence[bytes]:
     kept = list(filter(None, originals))
     if originals and len(kept) == len(originals):
         return kept
-    dumped = dump_events(fields)
+    dumped = dump_events(as_lists(fields))
     return [raw or own for raw, own in zip(originals or dumped, dumped, strict=True)]
 
 

@@ -1,30 +1,34 @@
-"""Dates as people, spreadsheets and older APIs spell them."""
+"""Dates as people, spreadsheets and older APIs spell them. dateutil reads them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple, cast
 
 from swaywatch.consumers.base.times import microseconds_of, parse_time
 
-Order = Literal["day-first", "month-first"]
+Order = Literal["day-first", "month-first", "year-first"]
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    spelling: number
-    for number, month in enumerate(_MONTHS.split(), 1)
-    for spelling in (month, month[:3], month[:4])
+IN_NUMBERS = re.compile(r"(?<![\d:.])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d:])")
+"""A date such as 03/04/26, which needs an order."""
+_UNIX = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)\d+([.,]\d*)?")
+_TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
+_MENDS = {
+    r"([+-]\d\d:?\d\d) +(\([^()]*\)|[A-Z]{3,5})$": r"\1",  # A name that only repeats the offset.
+    r"[()\[\]]": " ",
+    r"(?i)(utc|gmt) ?(?=[+-]\d)": " ",  # dateutil takes GMT-5 for five hours ahead, as POSIX does.
+    r"(?<=\d:\d\d):60": ":59",  # Unix time has no leap seconds.
 }
-_CLOCK = re.compile(
-    r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*(?:([ap])\.?m\b\.?)?"
-    r"\s*(z\b|utc|gmt)?\s*(?:([+-]\d\d?)(?::?(\d\d))?\b)?"
-)
-_FILLER = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|of|t|st|nd|rd|th")
-_NOT_A_DATE = "is not a date with a year, a month and a day, nor a Unix time"
+_NOT_A_DATE = "is not a real date with a year, a month and a day, nor a Unix time"
 
 
-class AmbiguousDateError(ValueError):
-    """A date such as 03/04/2026 may have the day or the month first, and no order is given."""
+class Moment(NamedTuple):
+    """A time in Unix microseconds, and whether its text left no doubt about the zone."""
+
+    time: int
+    has_zone: bool
 
 
 def parse_spelled_time(value: object) -> int:
@@ -34,76 +38,80 @@ def parse_spelled_time(value: object) -> int:
     """
     if not isinstance(value, str):
         return parse_time(value)
-    return parse_date(value, None, UTC)[0]
+    return parse_date(value, None, UTC).time
 
 
 @lru_cache(1024)
-def parse_date(text: str, order: Order | None, zone: tzinfo) -> tuple[int, Order | None]:
-    """Return Unix microseconds and, if the date can be read only one way round, which way.
-
-    `order` is for dates such as 03/04/2026, and `zone` for those that name none.
-    """
-    if len(text) > 100:
-        raise ValueError(_NOT_A_DATE)
+def parse_date(text: str, order: Order | None, zone: tzinfo) -> Moment:
+    """Read a time. `order` is for dates such as 03/04/2026, and `zone` for those that name none."""
     if re.fullmatch(r"\d[.,]\d+E\+\d\d", text):
         raise ValueError("was rounded by a spreadsheet; export times as text")
-    text = re.sub(r"^((?:19|20)\d{6})(\d{4}|\d{6})$", r"\1T\2", text.partition(" (")[0])
-    if re.fullmatch(r"(19|20)\d{6}(T\d{4,6}Z?)?", text):
-        moment = datetime.fromisoformat(text)
-        return microseconds_of(moment.replace(tzinfo=moment.tzinfo or zone)), None
-    if re.fullmatch(r"\d+([.,]\d*)?", text):
-        return parse_time(text.replace(",", ".")), None
-    lowered = text.lower()
-    clock = _CLOCK.search(lowered)
-    rest = lowered.replace(clock[0], " ") if clock else lowered
-    year, month, day, shown = _calendar(rest, order)
-    hour, minute, second, fraction, half, utc, hours_off, minutes_off = (
-        clock.groups("") if clock else [""] * 8
-    )
-    try:
-        if utc or hours_off:
-            offset = timedelta(hours=abs(int(hours_off or 0)), minutes=int(minutes_off or 0))
-            zone = timezone(-offset if hours_off.startswith("-") else offset)
-        hours = int(hour or 0)
-        if half:
-            hours = hours % 12 + (12 if half == "p" else 0)
-        minutes = int(minute or 0)
-        seconds = min(int(second or 0), 59)
-        microseconds = int(fraction[:6].ljust(6, "0"))
-        moment = datetime(year, month, day, hours, minutes, seconds, microseconds, tzinfo=zone)
-        return microseconds_of(moment), shown
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"is no real time ({error})") from None
-
-
-def _calendar(text: str, order: Order | None) -> tuple[int, int, int, Order | None]:
-    words = [word for word in re.findall(r"[^\W\d]+", text) if not _FILLER.fullmatch(word)]
-    numbers = re.findall(r"[0-9]+", text)
-    shown: Order | None = None
-    for word in words:
-        if word not in _MONTH_NUMBERS:
-            raise ValueError(
-                f"holds {word!r}, which is neither an English month nor a zone such as +01:00"
-            )
-    if (len(words), len(numbers)) == (1, 2):
-        month = _MONTH_NUMBERS[words[0]]
-        year, day = map(int, numbers if len(numbers[0]) == 4 else numbers[::-1])
-    elif words or len(numbers) != 3:
+    if _UNIX.fullmatch(text):
+        return Moment(parse_time(text.replace(",", ".")), has_zone=True)
+    if len(text) > 100 or re.search(
+        r"(?<![\d:.+-])0001\b", text
+    ):  # Databases write year 1 for none.
         raise ValueError(_NOT_A_DATE)
-    elif len(numbers[0]) == 4:
-        year, month, day = map(int, numbers)
-    else:
-        day, month, year = map(int, numbers)
-        if day > 12 >= month:
-            shown = "day-first"
-        elif month > 12 >= day:
-            shown = "month-first"
-        order = shown or order
-        # The order makes no difference if both numbers are the same, or neither is a month.
-        if order is None and day != month and day <= 12:
-            raise AmbiguousDateError
-        if order == "month-first":
-            day, month = month, day
-    if max(map(len, numbers)) <= 2:  # Not 0001, which databases write for no date.
-        year += 1900 if year >= 90 else 2000
-    return year, month, day, shown
+    if numbers := IN_NUMBERS.search(text):
+        days = {day_in(numbers, each) for each in [order] if each} or {
+            day_in(numbers, "day-first") or day_in(numbers, "month-first"),
+            day_in(numbers, "month-first") or day_in(numbers, "day-first"),
+        }
+        if len(days) > 1:
+            raise ValueError("may have the day or the month first; write it as in 2026-07-10")
+        if (day := days.pop()) is None:
+            raise ValueError(_NOT_A_DATE)
+        text = text.replace(numbers[0], day.date().isoformat())
+    moment = _read(text, zone)
+    in_zone = moment.replace(tzinfo=moment.tzinfo or zone)
+    return Moment(microseconds_of(in_zone), has_zone=moment.tzinfo is not None)
+
+
+def day_in(numbers: re.Match[str], order: Order) -> datetime | None:
+    """Return the day that a match of `IN_NUMBERS` names in this order, if there is such a day."""
+    first, _, second, third = numbers.groups()
+    year, month, day = {
+        "day-first": (third, second, first),
+        "month-first": (third, first, second),
+        "year-first": (first, second, third),
+    }[order]
+    with suppress(ValueError):
+        return datetime.strptime(f"{year} {month} {day}", "%Y %m %d" if year[2:] else "%y %m %d")
+    return None
+
+
+def _read(text: str, zone: tzinfo) -> datetime:
+    # These two are many times quicker than dateutil, and most exports use one of them.
+    with suppress(ValueError):
+        if text[4:5] == "-" and text[10:11] in " T":
+            return datetime.fromisoformat(text)
+        if _TWITTER.fullmatch(text):
+            return parsedate_to_datetime(text)
+    from dateutil import parser
+
+    names = []
+
+    def zone_for(name: str | None, offset_s: int | None) -> tzinfo | None:
+        if offset_s is not None:
+            return timezone(timedelta(seconds=offset_s))
+        if name:
+            names.append(name)
+        return zone if name else None
+
+    for pattern, mended in _MENDS.items():
+        text = re.sub(pattern, mended, text)
+    try:
+        # dateutil fills in what is missing from a default, so two defaults show that up.
+        moment, other = (
+            parser.parse(text, default=default, tzinfos=zone_for)
+            for default in (datetime(4, 1, 1), datetime(8, 3, 3))
+        )
+    except (ValueError, OverflowError):
+        raise ValueError(_NOT_A_DATE) from None
+    if moment.date() != other.date():
+        raise ValueError(_NOT_A_DATE)
+    if names and names[0] != moment.tzname():
+        raise ValueError(
+            f"has the zone {names[0]}, which is ambiguous; name the place with --timezone"
+        )
+    return cast(datetime, moment)

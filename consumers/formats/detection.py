@@ -5,16 +5,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from swaywatch.consumers.base.errors import UsageError, quote
+from swaywatch.consumers.formats.json_text import spans_lines
 from swaywatch.consumers.formats.readers.rows import COMMENT_MARKS
 from swaywatch.consumers.formats.tables.header import (
     Header,
     find_header,
-    looks_delimited,
+    first_rows,
     no_header,
 )
-from swaywatch.consumers.formats.unreadable import refuse_unreadable
 
 JSON = "json"
+PARQUET = b"PAR1"
+WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+"""How such files begin."""
 SAMPLE_LINES = 100
 _LOOKS_LIKE = {
     JSON: re.compile(rb"\{"),
@@ -27,7 +30,6 @@ _KONECT = re.compile(rb"%\s*(sym|asym|bip)\b")
 
 def format_of(lines: Sequence[bytes], columns: Mapping[str, str], name: str) -> str | Header | None:
     """Return the format, or a table's header. None means that these lines do not tell."""
-    refuse_unreadable(b"\n".join(lines), name, allow_zero_bytes=True)
     if lines and _KONECT.match(lines[0]):
         return "konect"
     records = _records(lines)
@@ -51,8 +53,8 @@ def unknown_format(
         return None
     if all(map(_LINK.fullmatch, records)):
         return UsageError(f"{name} has links without times: `swaywatch select` reads such a graph.")
-    if looks_delimited(_texts(lines)):
-        return no_header(_texts(lines), columns, name)
+    if any(first_rows(lines)):
+        return no_header(first_rows(lines), columns, name)
     return UsageError(
         f"Cannot tell the format of {name} from its first line, {quote(records[0])}: expected "
         "JSON, a table with a header, or `actor target time` on each line."
@@ -61,11 +63,14 @@ def unknown_format(
 
 def table_header(lines: Sequence[bytes], columns: Mapping[str, str]) -> Header | None:
     """Return the header among a file's first lines, or None if they have none."""
-    return find_header(_texts(lines), columns)
+    return find_header(first_rows(lines), columns)
 
 
-def _texts(lines: Sequence[bytes]) -> list[str]:
-    return [line.decode(errors="replace") for line in lines]
+def may_be_live(start: bytes) -> bool:
+    """Say whether a file opens with a record that can be read without waiting for any more."""
+    line, newline, _ = start.partition(b"\n")
+    is_whole = newline and b"\0" not in line and not spans_lines(line + newline)
+    return bool(is_whole) and any(fit.match(line.strip()) for fit in _LOOKS_LIKE.values())
 
 
 def _records(lines: Sequence[bytes]) -> list[bytes]:

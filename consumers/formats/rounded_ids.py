@@ -9,10 +9,10 @@ from swaywatch.consumers.base.errors import quote
 from swaywatch.consumers.base.strings import Strings
 
 # Such as 1.23457E+17, 1,23457e17, 1E+18 and 123456789012345680.0.
-_ROUNDED = re.compile(r"(?m)^(?:\d[.,]\d+[Ee]\+?\d\d|\dE\+\d\d|\d{16,}\.0)$")
+ROUNDED = r"^(?:\d[.,]\d+[Ee]\+?\d\d|\d[Ee]\+\d\d|\d{16,}\.0)$"
+_ROUNDED = re.compile(ROUNDED)
 _DIGITS_KEPT = 15
 """A spreadsheet keeps this many digits, and writes the rest as an exponent or as zeros."""
-_SAMPLE_ROWS = 1000
 
 
 def why_rounded(cell: str | bytes) -> str:
@@ -23,20 +23,17 @@ def why_rounded(cell: str | bytes) -> str:
     )
 
 
-def find_rounded(cells: Sequence[str], joined: str) -> str | None:
-    """Return an id of a table's column that looks rounded, if there is one.
-
-    `joined` holds the same cells, one on each line, since that is quicker to search.
-    """
-    if any(mark in joined for mark in ".,+") and (match := _ROUNDED.search(joined)):
-        return match[0]
-    long = {cell for cell in cells[:_SAMPLE_ROWS] if len(cell) > 16 and cell.isdecimal()}
-    padded = [cell for cell in long if not cell[_DIGITS_KEPT:].strip("0")]
-    return min(padded) if len(padded) >= max(3, len(long) / 2) else None
+def rounded_among(ids: Sequence[str]) -> list[str]:
+    """Return the ids that look rounded. Ending in zeros counts only if most long ones do."""
+    long = [each for each in ids if len(each) > 16 and each.isdecimal()]
+    padded = [each for each in long if not each[_DIGITS_KEPT:].strip("0")]
+    if len(padded) < max(3, len(long) / 2):
+        padded = []
+    return [*filter(_ROUNDED.fullmatch, ids), *padded]
 
 
 def first_clearly_rounded(ids: Strings) -> int | None:
-    """Return the first row that `find_rounded` would suspect, and that leaves no doubt.
+    """Return the first row that `rounded_among` would suspect, and that leaves no doubt.
 
     Sound graphs may have floats for ids: NumPy writes node 12 as 1.200000000000000000e+01, and
     R writes node 1500000 as 1.5e+06. So an id counts only if it is spelled as spreadsheets do

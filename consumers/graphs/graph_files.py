@@ -12,11 +12,11 @@ import numpy as np
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.events.validation import MAX_RECORD_BYTES, TOO_LARGE
 from swaywatch.consumers.formats.lines import Block, DamagedFileError, name_of, read_blocks
-from swaywatch.consumers.formats.unreadable import refuse_unreadable
 from swaywatch.consumers.graphs.link_cells import BLANKS, LineError, cells_of
 from swaywatch.consumers.graphs.link_header import Columns
 from swaywatch.consumers.graphs.link_list import links_in, read_link_list
 from swaywatch.consumers.graphs.links import Links, id_of, links_of
+from swaywatch.consumers.graphs.unreadable import refuse_unreadable
 
 _MATRIX_MARKET = re.compile(rb"(?i)\s*%+\s*MatrixMarket([^\n]*)")
 _GRAPHML = re.compile(rb"\s*<(\?xml|graphml|!--)")
@@ -63,7 +63,7 @@ def _read(blocks: list[Block], name: str, weighted: bool) -> Links:
                 f"{name} is {kind}: expected an edge list, Matrix Market, GML or GraphML, in "
                 "UTF-8 with LF or CRLF."
             )
-    refuse_unreadable(start, name, allow_zero_bytes=False)
+    refuse_unreadable(start, name)
     return read_link_list(blocks, weighted)
 
 

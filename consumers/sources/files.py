@@ -1,10 +1,12 @@
 """Files as a source: their format, their batches, and their events in time order."""
 
 import logging
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
@@ -14,17 +16,27 @@ from swaywatch.consumers.events.event import Kind
 from swaywatch.consumers.events.tabulation import Tabulator
 from swaywatch.consumers.formats.detection import (
     JSON,
+    PARQUET,
     SAMPLE_LINES,
+    WORKBOOKS,
     format_of,
+    may_be_live,
     table_header,
     unknown_format,
 )
+from swaywatch.consumers.formats.encoding import SAMPLE_BYTES, as_utf8, encoding_of
 from swaywatch.consumers.formats.json_text import one_value_a_line, spans_lines
-from swaywatch.consumers.formats.lines import Block, DamagedFileError, name_of, read_blocks
+from swaywatch.consumers.formats.lines import (
+    STANDARD_INPUT,
+    Block,
+    DamagedFileError,
+    name_of,
+    read_blocks,
+)
 from swaywatch.consumers.formats.readers.edge_list import EDGE_LISTS
 from swaywatch.consumers.formats.readers.json_records import JsonReader
 from swaywatch.consumers.formats.tables.header import Header
-from swaywatch.consumers.formats.tables.reader import TableOptions, read_table
+from swaywatch.consumers.formats.tables.options import TableOptions
 
 logger = logging.getLogger(__name__)
 
@@ -40,15 +52,25 @@ class FileReader:
     tabulator: Tabulator = field(default_factory=Tabulator)
     tables: TableOptions = field(default_factory=TableOptions)
     on_progress: Callable[[int], None] = lambda _: None
+    encoding: str | None = None
+    """None tells each file's encoding from its first mebibyte."""
 
     def batches(self, path: str) -> Iterator[Batch]:
         """Yield a file's batches in file order."""
-        origin = Origin(name_of(path))
+        name = name_of(path)
+        origin = Origin(name)
+        is_pipe = not (sys.stdin.seekable() if path == STANDARD_INPUT else Path(path).is_file())
         damage: list[Rejection] = []
+        packed: list[bytes] = []
 
         def as_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
             nonlocal origin
-            start = next(chunks)
+            start, chunks = _start_of(chunks, is_pipe)
+            if start.startswith((PARQUET, *WORKBOOKS)):
+                packed.append(b"".join(chunks))
+                return iter(())
+            chunks = as_utf8(chunks, self.encoding or encoding_of(start))
+            start = next(chunks, b"")
             if not spans_lines(start):
                 return chain([start], chunks)
             origin = replace(origin, unit="record")
@@ -60,21 +82,30 @@ class FileReader:
             except DamagedFileError as error:
                 damage.append(Rejection.of(origin, error.line, str(error), b""))
 
-        found, blocks = self._detect(whole_blocks(), name_of(path))
+        found, blocks = self._detect(whole_blocks(), name)
         kind = self.kinds.get(path, Kind.MENTION)
-        if isinstance(found, Header):
-            yield from read_table(blocks, origin, found, kind, self.tables, self.tabulator)
+        if packed or isinstance(found, Header):
+            # Importing Arrow takes a tenth of a second, which other formats are spared.
+            from swaywatch.consumers.formats.tables import binary, reader, splitting
+
+            if not isinstance(found, Header) or packed:
+                sheet, format_name = binary.read(packed[0], name, self.tables.columns)
+            else:
+                if is_pipe:
+                    logger.info("This is a table, so it is read once the pipe has ended.")
+                sheet, format_name = splitting.split(blocks, origin, found), "csv"
+            yield from reader.read_table(sheet, format_name, kind, self.tables, self.tabulator)
         elif found in EDGE_LISTS:
             yield Batch(Events.empty(), formats=frozenset([found]))
             yield from EDGE_LISTS[found](blocks, origin, kind)
         else:
             if self.tables.columns:
                 logger.warning("%s is JSON, to which --columns does not apply.", origin)
-            reader = JsonReader(self.tabulator, None if found == JSON else found)
+            records = JsonReader(self.tabulator, None if found == JSON else found)
             for block in blocks:
                 lines = block.data.split(b"\n")[:-1]
                 numbers = range(block.first_line, block.first_line + len(lines))
-                yield reader.read(lines, origin, numbers, np.full(len(lines), now()))
+                yield records.read(lines, origin, numbers, np.full(len(lines), now()))
         yield Batch(Events.empty(), damage)
 
     def _detect(self, blocks: Iterator[Block], name: str) -> tuple[str | Header, Iterator[Block]]:
@@ -114,6 +145,18 @@ class FileReader:
         if (np.diff(events.time) >= 0).all():
             return events
         return events.take(np.argsort(events.time, kind="stable"))
+
+
+def _start_of(chunks: Iterator[bytes], is_pipe: bool) -> tuple[bytes, Iterator[bytes]]:
+    """Return a file's first bytes, the same however a pipe cuts it, and all its chunks."""
+    start = b""
+    for chunk in chunks:
+        start += chunk
+        if is_pipe and may_be_live(start):
+            return start.partition(b"\n")[0], chain([start], chunks)
+        if len(start) >= SAMPLE_BYTES:
+            break
+    return start[:SAMPLE_BYTES], chain([start], chunks)
 
 
 def _date_by_predecessor(events: Events) -> Events:

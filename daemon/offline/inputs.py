@@ -14,7 +14,7 @@ from swaywatch.consumers.events.campaigns import Matcher
 from swaywatch.consumers.events.event import Kind
 from swaywatch.consumers.events.tabulation import Scorer, Tabulator
 from swaywatch.consumers.formats.lines import STANDARD_INPUT, name_of
-from swaywatch.consumers.formats.tables.reader import TableOptions
+from swaywatch.consumers.formats.tables.options import TableOptions
 from swaywatch.consumers.graphs.follows import read_follows
 from swaywatch.consumers.sources.files import FileReader
 from swaywatch.daemon.config.options import ReplayOptions

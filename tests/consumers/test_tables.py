@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.events.event import Kind
 from swaywatch.consumers.formats import lines as line_reading
-from swaywatch.consumers.formats.tables.reader import TableOptions
+from swaywatch.consumers.formats.tables.options import TableOptions
 from tests.support.events import T0
 
 CLEAN = """\

@@ -1,104 +1,229 @@
-"""Who a table's rows name: the actor, the target and the mentions, as ids or as handles."""
+"""The accounts in a table's columns, all as ids or all as handles, so that none is two."""
 
 import re
-from typing import Any, Literal
+from typing import NamedTuple
 
-from swaywatch.consumers.base.errors import UsageError
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from swaywatch.consumers.base.arrays import Bools, Ints, starts_run
+from swaywatch.consumers.base.errors import quote
 from swaywatch.consumers.events.validation import ID_TOO_LONG, MAX_ID_BYTES
-from swaywatch.consumers.formats.platforms.common import OPENING_HANDLES, REPLY
-from swaywatch.consumers.formats.tables.header import names_ids
-from swaywatch.consumers.formats.tables.ids import NO_VALUE, id_column
+from swaywatch.consumers.formats.rounded_ids import ROUNDED, why_rounded
+from swaywatch.consumers.formats.tables import cells, words
+from swaywatch.consumers.formats.tables.cells import TEXT, Cells
+from swaywatch.consumers.formats.tables.layout import Form, Layout
+from swaywatch.consumers.formats.tables.options import Ids
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
-Ids = Literal["handles", "exact"]
+_SEPARATORS = ",;|"
 
-_HANDLE = re.compile(r"@?(?!\d+$)[\w.@-]+")
-_MENTION = re.compile(rb"@(?<!\w@)(\w+)")
-_MENTION_WITH_DOMAIN = re.compile(rb"@(?<!\w@)(\w+(?:[.@-]\w+)*)")
-_LISTED = re.compile(r"""[^\s,;|\[\]"']+""")
-_HANDLE_IN_OBJECT = re.compile(r"""["'](?:screen_name|username|acct)["']\s*:\s*["']([^"']+)""")
-_ID_IN_OBJECT = re.compile(r"""["']id["']\s*:\s*["']?([^"',}\s]+)""")
+
+class Listed(NamedTuple):
+    """Any number of accounts for each row. The rows ascend."""
+
+    rows: Ints
+    accounts: Cells
+
+    @classmethod
+    def of(cls, column: Cells) -> "Listed":
+        """Return the cells that are filled."""
+        rows = np.flatnonzero(cells.filled(column))
+        return cls(rows, column if len(rows) == len(column) else column.take(rows))
+
+    @classmethod
+    def merged(cls, *lists: "Listed") -> "Listed":
+        """Return for each row the accounts of one list after those of the other."""
+        rows = np.concatenate([each.rows for each in lists])
+        order = np.argsort(rows, kind="stable")
+        return cls(rows[order], pa.concat_arrays([each.accounts for each in lists]).take(order))
+
+    def where(self, kept: Bools) -> "Listed":
+        """Return the marked entries."""
+        return self if kept.all() else Listed(self.rows[kept], self.accounts.filter(pa.array(kept)))
+
+    def firsts(self, count: int) -> Cells:
+        """Return a cell for each of `count` rows, with its first account."""
+        first = self.where(starts_run(self.rows))
+        if len(first.rows) == count:
+            return first.accounts
+        places = np.full(count, -1)
+        places[first.rows] = np.arange(len(first.rows))
+        return first.accounts.take(pa.array(places, mask=places < 0)).fill_null("")
 
 
 class Accounts:
-    """Reads the accounts in a table, either all as handles or all as exact ids.
+    """Reads the columns that name accounts, and translates between ids and handles."""
 
-    Handles lose their capitals and their @. Unless `given` says which, the table's content does.
-    """
+    def __init__(self, sheet: Sheet, layout: Layout, given: Ids | None) -> None:
+        self._sheet = sheet
+        self._columns = layout.accounts
+        self._read: dict[tuple[str, Form], Listed] = {}
+        self.form = _form_for(sheet, layout, given)
+        """How events name accounts."""
+        self.knows_handles = any("handle" in forms for forms in layout.accounts.values())
+        self._folds = given == "handles" or (given is None and _have_no_case(sheet, layout))
+        if self.form == "handle":
+            self.knows_handles = self._folds
+        self._folds_ids = given == "handles" and self.form == "id"
+        self._ids = self._handles = cells.blank(0)
+        for name, forms in layout.accounts.items():
+            if len(forms) == 2:
+                self._learn_from(name)
 
-    def __init__(self, first: Sheet, given: Ids | None) -> None:
-        self._places = places = first.header.places
-        heading = first.header.names[places["actor"]]
-        actors = first.column(places["actor"])
-        could_be_handles = not names_ids(heading) and any(map(_HANDLE.fullmatch, actors))
-        # Under `actor`, as in a canonical event, ids are opaque until an @ shows otherwise.
-        self._undecided = given is None and could_be_handles and heading.lower() == "actor"
-        if given:
-            self._are_handles = given == "handles"
-        else:
-            self._are_handles = could_be_handles and not self._undecided
-        self._had_capitals = False
-        have_domains = sum("." in actor for actor in actors) > len(actors) / 2
-        self._mention = _MENTION_WITH_DOMAIN if have_domains else _MENTION
+    def first(self, name: str) -> Cells:
+        """Return each row's first account in a field."""
+        count = len(self._sheet)
+        forms = sorted(self._columns.get(name, ()), key=lambda form: form != self.form)
+        found = cells.blank(count)
+        for form in forms:
+            written = cells.only(self.written(name, form).firsts(count), ~cells.filled(found))
+            found = cells.first_filled(self._translated(written, form), found)
+        return found
 
-    def ends(self, sheet: Sheet) -> dict[str, Any]:
-        """Return the `actor` column and, if the table has one, the `target` column."""
-        if self._undecided:
-            self._look_for_handles(sheet)
-        return {
-            name: id_column(sheet, self._places[name], self._are_handles, optional=name == "target")
-            for name in ("actor", "target")
-            if name in self._places
-        }
+    def every(self, name: str) -> Listed:
+        """Return all the accounts that a field lists."""
+        forms = self._columns.get(name, {})
+        form = self.form if self.form in forms or not forms else next(iter(forms))
+        rows, written = self.written(name, form)
+        accounts = self._translated(written, form)
+        return Listed(rows, accounts).where(cells.filled(accounts))
 
-    def mentions(self, sheet: Sheet, fields: dict[str, Any]) -> list[list[bytes]] | None:
-        """Return whom each row mentions, by its own column or else by the handles in its text.
+    def written(self, name: str, form: Form) -> Listed:
+        """Return a field's ids, or its handles, as the table has them."""
+        place = self._columns.get(name, {}).get(form)
+        if place is None:
+            return Listed.of(cells.blank(0))
+        if (name, form) not in self._read:
+            self._read[name, form] = self._checked(self._listed(name, place, form), name, form)
+        return self._read[name, form]
 
-        None means that the table cannot tell. Repeats, and the mentions of a repost, are dropped
-        later like those of any event.
-        """
-        if "mentions" in self._places:
-            return sheet.converted(self._places["mentions"], "mentions", self._listed)
-        if not (self._are_handles and "text" in fields):
-            return None
-        texts, kinds = fields["text"], fields["kind"]
-        lowered = list(map(bytes.lower, map(str.encode, texts)))
-        # With no target, the handles that open a reply are all that says whom it answers.
-        if REPLY in kinds:
-            for row, target in enumerate(fields.get("target", ())):
-                if target and kinds[row] == REPLY:
-                    opening = OPENING_HANDLES.match(texts[row])
-                    if opening:
-                        lowered[row] = lowered[row][len(opening[0].encode()) :]
-        return list(map(self._mention.findall, lowered))
+    def learn(self, ids: Cells, handles: Cells) -> None:
+        """Note that each id goes with the handle beside it. An earlier pair counts more."""
+        known = pa.array(cells.filled(ids) & cells.filled(handles))
+        self._ids = pa.concat_arrays([self._ids, ids.filter(known)])
+        self._handles = pa.concat_arrays([self._handles, handles.filter(known)])
 
-    def _look_for_handles(self, sheet: Sheet) -> None:
-        def cells(field: str) -> list[str]:
-            return sheet.column(self._places.get(field))
+    def of_handles(self, handles: Cells) -> Cells:
+        """Return the accounts that have these handles. One with no known id stands as `@handle`."""
+        if not self.knows_handles:
+            return cells.blank(len(handles))
+        return self._translated(handles, "handle")
 
-        ends = " ".join(cells("actor") + cells("target"))
-        said = " ".join(cells("mentions") + cells("text"))
-        if not _MENTION.search(f"{ends} {said}".encode()):
-            self._had_capitals |= ends != ends.lower()
-        elif self._had_capitals:
-            raise UsageError(
-                f"{sheet.origin} has @handles only from about {sheet.place(0)} on, after its ids "
-                "were read as written: give --ids handles or --ids exact."
-            )
-        else:
-            self._undecided = False
-            self._are_handles = True
+    def handles_of(self, accounts: Cells) -> Cells:
+        """Return the handle of each id, where it is known."""
+        return cells.looked_up(accounts, self._ids, self._handles)
 
-    def _listed(self, cell: str) -> list[bytes]:
-        if cell in NO_VALUE:
-            return []
-        in_object = _HANDLE_IN_OBJECT if self._are_handles else _ID_IN_OBJECT
-        pattern = in_object if "{" in cell else _LISTED
-        users = pattern.findall(cell)
-        if "{" in cell and not users:
-            raise ValueError(f"lists objects without {'handles' if self._are_handles else 'ids'}")
-        if max(map(len, users), default=0) > MAX_ID_BYTES:
-            raise ValueError(f"holds an id that {ID_TOO_LONG}")
-        if self._are_handles:
-            return [user.lower().lstrip("@").encode() for user in users]
-        return [user.encode() for user in users]
+    def _translated(self, written: Cells, form: Form) -> Cells:
+        if form == "id" and self.form == "id":
+            return _folded(written) if self._folds_ids else written
+        if self.form == "handle":
+            handles = self.handles_of(written) if form == "id" else written
+            return _folded(handles) if self._folds else handles
+        handles = _folded(written)
+        strangers = pc.utf8_replace_slice(handles, 0, 0, "@")
+        ids = cells.looked_up(handles, _folded(self._handles), self._ids)
+        return cells.first_filled(ids, cells.only(strangers, cells.filled(handles)))
+
+    def _learn_from(self, name: str) -> None:
+        """Two lists go together only in the rows in which they are equally long."""
+        lists = self.written(name, "id"), self.written(name, "handle")
+        counts = [np.bincount(each.rows, minlength=len(self._sheet)) for each in lists]
+        ids, handles = (each.where((counts[0] == counts[1])[each.rows]) for each in lists)
+        self.learn(ids.accounts, pc.utf8_ltrim(handles.accounts, "@"))
+
+    def _listed(self, name: str, place: int, form: Form) -> Listed:
+        sheet = self._sheet
+        column = sheet.text(place) if name == "actor" else sheet.values(place)
+        if name not in ("actor", "target"):
+            column = without_zeros(column)
+        listed, separators = Listed.of(column), self._separators(name)
+        if not cells.holds_any(listed.accounts, "[", "{", "/", "(", " @", *separators):
+            return listed
+        lists, numbers = cells.each_distinct(
+            listed.accounts, lambda cell: words.accounts_in(cell, form, separators)
+        )
+        taken = pa.array(lists, pa.large_list(TEXT)).take(numbers)
+        return Listed(listed.rows[taken.value_parent_indices().to_numpy()], taken.flatten())
+
+    def _separators(self, name: str) -> str:
+        """A mark that the actors' own names hold, as in `Lee, Ann`, parts no accounts."""
+        if name == "actor":
+            return ""
+        if name == "mentions":
+            return f"{_SEPARATORS} \t\n"
+        actors = " ".join(self._sheet.sample(min(self._columns["actor"].values())))
+        return "".join(mark for mark in _SEPARATORS if mark not in actors)
+
+    def _checked(self, listed: Listed, name: str, form: Form) -> Listed:
+        """Drop what cannot be an account. That costs its row, unless another column names it."""
+        accounts = without_decimals(listed.accounts)
+        if form == "id" and len(accounts) and accounts[0].as_py().startswith("x"):
+            accounts = pc.replace_substring_regex(
+                accounts, r"^x(\d+)$", r"\1"
+            )  # As rtweet has them.
+        is_odd = cells.lengths(accounts) > MAX_ID_BYTES
+        if cells.holds_any(accounts, ".", ",", "+", "\n", "\ufffd"):
+            is_odd |= cells.matching(accounts, f"{ROUNDED}|\n|\ufffd")
+        if is_odd.any() and name != "mentions" and len(self._columns[name]) == 1:
+            rows, odd = Listed(listed.rows, accounts).where(is_odd)
+            causes = dict(zip(rows.tolist(), map(_why_odd, odd.to_pylist()), strict=True))
+            self._sheet.reject(np.isin(np.arange(len(self._sheet)), rows), causes.__getitem__)
+        return Listed(listed.rows, accounts).where(~is_odd)
+
+
+def without_decimals(ids: Cells) -> Cells:
+    """Return `12.0` as `12`: pandas writes a column of integers with gaps as floats."""
+    if not cells.holds_any(ids, ".0"):
+        return ids
+    return pc.replace_substring_regex(ids, r"^(\d{1,15})\.0$", r"\1")
+
+
+def without_zeros(references: Cells) -> Cells:
+    """Empty the cells that some tools fill with 0 or -1 to say that nothing is referred to."""
+    return cells.only(references, ~cells.among(references, ["0", "0.0", "-1"]))
+
+
+def _why_odd(account: str) -> str:
+    if len(account.encode()) > MAX_ID_BYTES:
+        return f"an id {ID_TOO_LONG}"
+    if "\n" in account:
+        return f"the id {quote(account)} holds a line break"
+    if "\ufffd" in account:
+        return f"the id {quote(account)} is damaged or cut off; if all are, name the --encoding"
+    return why_rounded(account)
+
+
+def _form_for(sheet: Sheet, layout: Layout, given: Ids | None) -> Form:
+    """Take ids if every link has one, and else handles if every link has one of those."""
+    actors = layout.accounts["actor"]
+    if len(actors) == 1:
+        return next(iter(actors))
+    if given or sheet.header.tool.has_ids:
+        return "handle" if given == "handles" else "id"
+    needs_the_text = "text" in layout.others and "mentions" not in layout.accounts
+    if not needs_the_text and all("id" in forms for forms in layout.accounts.values()):
+        return "id"
+    return "handle" if all("handle" in forms for forms in layout.accounts.values()) else "id"
+
+
+def _have_no_case(sheet: Sheet, layout: Layout) -> bool:
+    """Under `actor`, as in a canonical event, names are opaque unless an @ shows otherwise."""
+    place = layout.accounts["actor"].get("handle")
+    if place is None:
+        return True
+    if sheet.header.words[place] != "actor":
+        return any(
+            re.fullmatch(r"(?s)@?[\w.@-]+|[\[{h].*[/:].*", each) for each in sheet.sample(place)
+        )
+    places = [each for forms in layout.accounts.values() for each in forms.values()]
+    columns = [sheet.text(each) for each in (*places, layout.others.get("text"))]
+    return any(
+        cells.holds_any(each, "@") and cells.matching(each, r"(^|\W)@\w").any() for each in columns
+    )
+
+
+def _folded(handles: Cells) -> Cells:
+    lowered = pc.utf8_lower(handles) if cells.is_beyond_ascii(handles) else pc.ascii_lower(handles)
+    return pc.utf8_ltrim(lowered, "@") if cells.holds_any(lowered, "@") else lowered

@@ -1,126 +1,147 @@
-"""A stretch of a table's rows, as columns, with the account of those that are left out."""
+"""A table's rows as columns, with the account of those that are left out."""
 
 from collections import Counter
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from swaywatch.consumers.base.arrays import Bools, Ints
-from swaywatch.consumers.base.errors import quote
 from swaywatch.consumers.events.batch import Origin, Rejection
+from swaywatch.consumers.formats.tables import cells
+from swaywatch.consumers.formats.tables.cells import NO_VALUE, TEXT, Cells
 from swaywatch.consumers.formats.tables.header import Header
+
+_SAMPLE_CELLS = 200
 
 
 class Sheet:
-    """Consecutive rows of a table, to be read a column at a time.
-
-    After `sort_out`, rows that do not fit the header are skipped or rejected, and are in no column.
-    """
+    """All the rows below a header. Blank ones and repeats of the header are taken out at once."""
 
     def __init__(
-        self, origin: Origin, header: Header, cells: list[str], ends: Ints, lines: Ints
+        self,
+        origin: Origin,
+        header: Header,
+        table: pa.Table,
+        lines: Ints,
+        unsplit: Sequence[Rejection] = (),
     ) -> None:
-        """Row i is `cells[ends[i]:ends[i + 1]]`, and starts on line `lines[i]`."""
+        """Row `i` starts on line `lines[i]`. `unsplit` are the lines that gave no row."""
         self.origin = origin
         self.header = header
-        self._cells = np.fromiter(chain(cells, [""]), object, len(cells) + 1)
-        self._ends = ends
+        self.skipped = +Counter(title=header.line - 1)
+        self._table = table
         self._lines = lines
+        self._unsplit = unsplit
+        self._texts: dict[int, Cells] = {}
+        self._samples: dict[int, list[str]] = {}
         self._causes: dict[int, str] = {}
-        self._passed_over: set[int] = set()
-        self._kept = np.arange(len(ends) - 1)
-        self.skipped: Counter[str] = Counter()
+        self._drop_filler()
+        self.sound: Bools = np.ones(len(self), np.bool_)
+        """The rows that are neither rejected nor skipped."""
 
     def __len__(self) -> int:
-        return len(self._kept)
+        return len(self._lines)
 
-    def column(self, place: int | None) -> list[str]:
-        """Return each row's cell at `place`, stripped of blank space. None gives empty cells.
+    def typed(self, place: int) -> Any:
+        """Return a column as the file has it, which for CSV is text."""
+        return self._table.column(place)
 
-        A row that is too short has an empty cell, as some programs trim those off.
-        """
+    def text(self, place: int | None) -> Cells:
+        """Return a column as text without blank space around it. None gives empty cells."""
         if place is None:
-            return [""] * len(self)
-        places = self._ends[self._kept] + place
-        places[places >= self._ends[self._kept + 1]] = -1
-        return list(map(str.strip, self._cells[places].tolist()))
+            return cells.blank(len(self))
+        if place not in self._texts:
+            self._texts[place] = _as_text(self.typed(place).combine_chunks())
+        return self._texts[place]
 
-    def reject(self, row: int, cause: str) -> None:
-        """Mark a row as faulty, unless it is skipped. Its first cause is the one reported."""
-        index = int(self._kept[row])
-        if index not in self._passed_over:
-            self._causes.setdefault(index, cause)
+    def values(self, place: int | None) -> Cells:
+        """Like `text`, with cells such as `NA` empty."""
+        column = self.text(place)
+        return column if place is None else cells.only(column, ~cells.among(column, list(NO_VALUE)))
 
-    def skip(self, row: int, reason: str) -> None:
-        """Leave a row out and count it under `reason`, unless it is rejected already."""
-        index = int(self._kept[row])
-        if index not in self._causes:
-            self._passed_over.add(index)
-            self.skipped[reason] += 1
+    def sample(self, place: int) -> list[str]:
+        """Return up to 200 of a column's values, from all over the table."""
+        if place not in self._samples:
+            found = _spread(self.typed(place))
+            if len(found) < min(_SAMPLE_CELLS, len(self)) / 2:  # The column is sparse.
+                column = self.values(place)
+                found = _spread(column.filter(pa.array(cells.filled(column))))
+            self._samples[place] = found
+        return self._samples[place]
 
-    def converted(self, place: int, field: str, convert: Callable[[str], Any]) -> list[Any]:
-        """Convert each distinct cell once, and reject the rows whose cell cannot be."""
-        cells = self.column(place)
-        values = {}
-        causes = {}
-        for cell in set(cells):
-            try:
-                values[cell] = convert(cell)
-            except ValueError as error:
-                causes[cell] = f"{field} {quote(cell)} {error}"
-        if causes:
-            for row, cell in enumerate(cells):
-                if cell in causes:
-                    self.reject(row, causes[cell])
-        return list(map(values.get, cells))
+    def reject(self, marks: Bools, cause: Callable[[int], str]) -> None:
+        """Reject the marked rows that are still sound. `cause` words it for a row."""
+        for row in np.flatnonzero(marks & self.sound).tolist():
+            self._causes[row] = cause(row)
+        self.sound &= ~marks
 
-    def sound(self) -> Bools:
-        """Mark the rows that are neither rejected nor skipped."""
-        return ~np.isin(self._kept, [*self._causes, *self._passed_over])
+    def skip(self, marks: Bools, reason: str) -> None:
+        """Leave out the marked rows that are still sound, and count them under `reason`."""
+        self.skipped += Counter({reason: int(np.count_nonzero(marks & self.sound))})
+        self.sound &= ~marks
 
     def place(self, row: int) -> str:
         """Name the file and the line on which a row starts, for a message."""
-        return self.origin.place(self._lines[self._kept[row]])
+        return self.origin.place(self._lines[row])
 
     def rejections(self) -> list[Rejection]:
-        """Return the rows rejected so far, in file order, with their cells joined again."""
-        join = self.header.delimiter.join
-        return [
-            Rejection.of(self.origin, int(self._lines[n]), cause, join(self._row(n)).encode())
-            for n, cause in sorted(self._causes.items())
-        ]
-
-    def sort_out(self, faults: dict[int, str], cut_short: bool) -> None:
-        """Take blank rows, repeated headers and rows that do not fit out of the columns.
-
-        `faults` has the cause for each row that could not be split. `cut_short` says that the last
-        row has no newline.
-        """
-        names = self.header.names
-        actor = self.header.places["actor"]
-        odd = (np.diff(self._ends) != len(names)) | (np.diff(self._lines) > 1)
-        actors = self._cells[np.minimum(self._ends[:-1] + actor, len(self._cells) - 1)]
-        odd |= (actors == "") | (actors == names[actor])
-        odd[list(faults)] = True
-        for index in np.flatnonzero(odd).tolist():
-            row = self._row(index)
-            is_last = index == len(odd) - 1
-            if index in faults:
-                self._causes[index] = faults[index]
-            elif not "".join(row).strip():
-                self.skipped["blank"] += 1
-            elif self.header.line and [cell.strip() for cell in row] == names:
-                self.skipped["header"] += 1
-            elif "".join(row[len(names) :]).strip() or (
-                cut_short and is_last and len(row) < len(names)
+        """Return all that was rejected, in file order, with each row's cells joined again."""
+        found = list(self._unsplit)
+        if self._causes:
+            columns = [_as_text(each).to_pylist() for each in self._rows(list(self._causes))]
+            for (row, cause), own in zip(
+                self._causes.items(), zip(*columns, strict=True), strict=True
             ):
-                self._causes[index] = f"it has {len(row)} fields, but the header has {len(names)}"
-            else:
-                odd[index] = False
-        self._kept = np.flatnonzero(~odd)
+                record = self.header.delimiter.join(own).encode()
+                found.append(Rejection.of(self.origin, int(self._lines[row]), cause, record))
+        return sorted(found, key=lambda each: each.number)
 
-    def _row(self, index: int) -> list[str]:
-        row: list[str] = self._cells[self._ends[index] : self._ends[index + 1]].tolist()
-        return row
+    def _rows(self, rows: Sequence[int] | Ints) -> list[Any]:
+        return [column.combine_chunks() for column in self._table.take(rows).columns]
+
+    def _drop_filler(self) -> None:
+        place = self.header.candidates("actor")[0]
+        actors = self.text(place)
+        rows = np.flatnonzero(cells.among(actors, ["", self.header.names[place]]))
+        if not len(rows):
+            return
+        columns = list(map(_as_text, self._rows(rows)))
+        is_blank = ~np.any([cells.filled(each) for each in columns], axis=0)
+        headed = zip(columns, self.header.names, strict=True)
+        is_header = np.all([cells.among(each, [name]) for each, name in headed], axis=0)
+        is_header &= self.header.line > 0
+        self.skipped += Counter(blank=int(is_blank.sum()), header=int(is_header.sum()))
+        if len(filler := rows[is_blank | is_header]):
+            kept = np.delete(np.arange(len(self)), filler)
+            self._table, self._lines, self._texts = self._table.take(kept), self._lines[kept], {}
+
+
+def _spread(column: Any) -> list[str]:
+    rows = np.linspace(0, len(column) - 1, min(len(column), _SAMPLE_CELLS), dtype=np.int64)
+    # Taking rows from a column in chunks would first join all of it.
+    taken = pa.array([column[row] for row in rows.tolist()], column.type)
+    return [cell for cell in _as_text(taken).to_pylist() if cell and cell not in NO_VALUE]
+
+
+def _as_text(column: Any) -> Cells:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_floating(column.type):  # Data frames hold integers with gaps as floats.
+        column = pa.array(map(number_as_text, column.to_pylist()), TEXT)
+    elif pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        column = pa.array([str(each or "") for each in column.to_pylist()], TEXT)
+    try:
+        column = column.cast(TEXT)
+    except pa.ArrowException:
+        column = pa.array([str(each or "") for each in column.to_pylist()], TEXT)
+    return pc.utf8_trim_whitespace(column.fill_null(""))
+
+
+def number_as_text(number: float | None) -> str:
+    """Return 12.0 as `12`. One of over 15 digits keeps the form that shows that it is rounded."""
+    if number is None:
+        return ""
+    return str(int(number)) if number.is_integer() and abs(number) < 1e15 else repr(number)

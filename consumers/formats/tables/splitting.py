@@ -1,140 +1,157 @@
-"""Splits a table's lines into cells."""
+"""Splits delimited text into columns, by the rules of RFC 4180.
+
+Arrow reads the stretches that keep to them. Python's slower parser takes those with a flaw.
+"""
 
 import csv
 import logging
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import replace
-from datetime import UTC
 from io import StringIO
-from itertools import chain
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
-from swaywatch.consumers.base.errors import UsageError
-from swaywatch.consumers.base.times import EARLIEST, now
-from swaywatch.consumers.events.batch import Origin
+from swaywatch.consumers.base.arrays import Ints
+from swaywatch.consumers.events.batch import Origin, Rejection
 from swaywatch.consumers.events.validation import MAX_RECORD_BYTES, TOO_LARGE
-from swaywatch.consumers.formats.dates import parse_date
 from swaywatch.consumers.formats.lines import Block
+from swaywatch.consumers.formats.tables.cells import TEXT
 from swaywatch.consumers.formats.tables.header import Header
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
-_OPEN_QUOTE = "it opens a quotation mark and does not close it"
+STRETCH_BYTES = 4 * 2**20
 
 
-def sheets_of(blocks: Iterable[Block], origin: Origin, header: Header) -> Iterator[Sheet]:
-    """Yield about a block's rows at a time, so that a live pipe is not kept waiting."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    blocks = _below(header.line, blocks)
+def split(blocks: Iterable[Block], origin: Origin, header: Header) -> Sheet:
+    """Return the rows below the header. How the file came in blocks makes no difference."""
+    splitter = _Splitter(origin, header)
+    rest, unfinished = b"", False
     for block in blocks:
-        data = block.data
-        if b'"' in data or block.unfinished or data.count(b"\r") != data.count(b"\r\n"):
-            yield _parsed(block, blocks, origin, header)
-        else:
-            yield _split(block, origin, header)
-
-
-def _below(line: int, blocks: Iterable[Block]) -> Iterator[Block]:
-    for block in blocks:
-        above = line + 1 - block.first_line
-        if above > 0:
-            block = replace(block, first_line=line + 1, data=block.data.split(b"\n", above)[-1])
-        if block.data:
-            yield block
-
-
-def _split(block: Block, origin: Origin, header: Header) -> Sheet:
-    """With no quotation marks, each delimiter ends a cell and each line is a row."""
-    data = np.frombuffer(block.data, np.uint8)
-    delimiter = header.delimiter
-    marks = data[(data == ord(delimiter)) | (data == ord("\n"))]
-    ends = np.append(0, np.flatnonzero(marks == ord("\n")) + 1)
-    cells = _decode(block, origin).replace("\n", delimiter).split(delimiter)
-    sheet = Sheet(origin, header, cells, ends, np.arange(len(ends)) + block.first_line)
-    too_large = block.data.index(b"\n") > MAX_RECORD_BYTES
-    sheet.sort_out({0: TOO_LARGE} if too_large else {}, cut_short=False)
-    return sheet
-
-
-def _parsed(block: Block, later: Iterator[Block], origin: Origin, header: Header) -> Sheet:
-    """Parse the block, and as many more as it takes for a row and a block to end together."""
-    source: list[str] = []
-    cut_short = False
-
-    def take(each: Block) -> list[str]:
-        nonlocal cut_short
-        cut_short = each.unfinished
-        lines = StringIO(_decode(each, origin), newline="\n").readlines()
-        source.extend(lines)
-        return lines
-
-    take(block)
-    # One flat list, because a list for each row would keep the garbage collector busy.
-    cells: list[str] = []
-    ends = [0]
-    starts = [0]
-    faults = {}
-    while starts[-1] < len(source):
-        first = line = starts[-1]
-        at_hand = map(source.__getitem__, range(first, len(source)))
-        lines = chain(at_hand, chain.from_iterable(map(take, later)), ["\n"])
-        reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
-        fault = _OPEN_QUOTE
-        try:
-            for row in reader:
-                end = first + reader.line_num
-                if end > line + 1 and (
-                    end > len(source) or _holds_a_row(source[line + 1 : end], header)
-                ):
-                    break
-                cells += row
-                ends.append(len(cells))
-                starts.append(end)
-                line = end
-                if end == len(source):
-                    break
-        except csv.Error as error:
-            if first + reader.line_num == line + 1:
-                fault = TOO_LARGE if "limit" in str(error) else "it is cut off, or holds a stray CR"
-        if line < len(source):  # Only this line is lost. Parsing starts anew below it.
-            faults[len(ends) - 1] = fault
-            cells.append(source[line].rstrip())
-            ends.append(len(cells))
-            starts.append(line + 1)
-    if cut_short:
-        log.warning(
+        above = max(header.line + 1 - block.first_line, 0)
+        rest += block.data.split(b"\n", above)[-1]
+        unfinished = block.unfinished
+        if len(rest) >= STRETCH_BYTES and not unfinished:
+            rest = splitter.take(rest)
+    if unfinished and rest:
+        logger.warning(
             "%s ends without a newline: if it was cut off, so may its last cell be.", origin
         )
-    sheet = Sheet(origin, header, cells, np.array(ends), np.array(starts) + block.first_line)
-    sheet.sort_out(faults, cut_short)
-    return sheet
+    splitter.finish(rest, unfinished)
+    return splitter.sheet()
 
 
-def _holds_a_row(lines: list[str], header: Header) -> bool:
-    """Say whether a cell's further lines are really rows, which a stray quotation mark took in."""
-    place = header.places.get("date", header.places["time"])
-    for line in lines:
-        cells = line.split(header.delimiter)
-        if len(cells) >= len(header.names):
-            # A text column on either side may hold more delimiters.
-            for cell in {cells[place], cells[place - len(header.names)]}:
-                with suppress(ValueError):
-                    if EARLIEST < parse_date(cell.strip(' "\r\n'), "day-first", UTC)[0] < now():
-                        return True
-    return False
+class _Splitter:
+    def __init__(self, origin: Origin, header: Header) -> None:
+        self._origin = origin
+        self._header = header
+        self._schema = pa.schema([(str(place), TEXT) for place in range(len(header.names))])
+        self._line = header.line + 1
+        self._tables = [self._schema.empty_table()]
+        self._lines: list[Ints] = [np.empty(0, np.int64)]
+        self._unsplit: list[Rejection] = []
+
+    def sheet(self) -> Sheet:
+        table, lines = pa.concat_tables(self._tables), np.concatenate(self._lines)
+        return Sheet(self._origin, self._header, table, lines, self._unsplit)
+
+    def take(self, data: bytes) -> bytes:
+        """Split the rows that are whole, and return the rest."""
+        end, quotes = len(data), data.count(b'"') if b'"' in data else 0
+        while quotes % 2:  # It ends inside a quoted cell.
+            start = data.rfind(b"\n", 0, end - 1) + 1
+            quotes -= data.count(b'"', start, end)
+            end = start
+        return data[end:] if self._take_flawless(data[:end]) else self._take_flawed(data)
+
+    def finish(self, data: bytes, unfinished: bool) -> None:
+        if not self._take_flawless(data):
+            self._take_flawed(data, is_last=True, unfinished=unfinished)
+
+    def _take_flawless(self, data: bytes) -> bool:
+        delimiter, has_quotes = self._header.delimiter, b'"' in data
+        # Arrow lets a stray quotation mark swallow rows, so the grammar is checked first.
+        mark = re.escape(delimiter)
+        cell = rf'(?:"(?:[^"]|"")*"| *(?:[^" {mark}\n][^{mark}\n]*)?)'
+        grammar = rf"\A(?:{cell}[{mark}\n])*\z"
+        if has_quotes and not pc.match_substring_regex(pa.scalar(data), grammar).as_py():
+            return False
+        try:
+            table = read_csv(
+                pa.py_buffer(data),
+                ReadOptions(column_names=self._schema.names),
+                ParseOptions(
+                    delimiter=delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
+                ),
+                ConvertOptions(column_types=self._schema),
+            )
+        except pa.ArrowInvalid:  # Such as a row of another length, or a byte that is not UTF-8.
+            return False
+        heights = np.ones(len(table), np.int64)
+        if has_quotes:
+            heights += sum(pc.count_substring(each, "\n").to_numpy() for each in table.columns)
+        self._tables.append(table)
+        self._lines.append(self._line + np.cumsum(heights) - heights)
+        self._line += int(heights.sum())
+        return True
+
+    def _take_flawed(self, data: bytes, is_last: bool = False, unfinished: bool = False) -> bytes:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+        lines = StringIO(data.decode(errors="replace"), newline="\n").readlines()
+        width, rows, starts, start = len(self._header.names), [], [], 0
+        for end, row in self._rows(lines, is_last):
+            is_cut = unfinished and end == len(lines)
+            if isinstance(row, str):
+                cause = row
+            elif "".join(row[width:]).strip() or (is_cut and len(row) < width):
+                cause = f"it has {len(row)} fields, but the header has {width}"
+            else:  # Some programs trim empty cells off the end.
+                cause = ""
+                rows.append(row[:width] + [""] * (width - len(row)))
+                starts.append(self._line + start)
+            if cause:
+                record = "".join(lines[start:end]).rstrip().encode()
+                self._unsplit.append(Rejection.of(self._origin, self._line + start, cause, record))
+            start = end
+        if rows:
+            self._tables.append(pa.table(list(zip(*rows, strict=True)), schema=self._schema))
+            self._lines.append(np.array(starts))
+        self._line += start
+        return "".join(lines[start:]).encode()
+
+    def _rows(self, lines: list[str], is_last: bool) -> Iterator[tuple[int, list[str] | str]]:
+        """Yield each row's cells, or what is wrong with it, with the line past its end."""
+        delimiter = self._header.delimiter
+        needed = max(self._header.candidates(field)[0] for field in ("actor", "time"))
+        start = 0
+        while start < len(lines):
+            first = start
+            rest = map(lines.__getitem__, range(first, len(lines)))
+            reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                for row in reader:
+                    end = first + reader.line_num
+                    is_too_long = "".join(row[len(self._header.names) :]).strip()
+                    if end > start + 1 and (is_too_long or len(row) <= needed):
+                        break  # Two stray marks have met.
+                    start = end
+                    yield end, row
+            except csv.Error as error:
+                if "end of data" in str(error) and not is_last:
+                    return
+            if start < len(lines):  # A stray mark costs at most this line.
+                start += 1
+                yield start, _alone(lines[start - 1], delimiter)
 
 
-def _decode(block: Block, origin: Origin) -> str:
+def _alone(line: str, delimiter: str) -> list[str] | str:
+    """Read one line leniently, so that a quotation mark inside a quoted cell does no harm."""
     try:
-        return block.data.decode()
-    except UnicodeDecodeError as error:
-        if block.unfinished and error.end == len(block.data) - 1:
-            # Cut off inside a character. A lone CR has the row rejected, and no other.
-            return block.data[: error.start].decode() + "\r-\n"
-        line = block.first_line + block.data.count(b"\n", 0, error.start)
-        raise UsageError(
-            f"{origin.place(line)} is not UTF-8: save the file as CSV UTF-8."
-        ) from None
+        row, *others = csv.reader([line, "\n"], delimiter=delimiter, skipinitialspace=True)
+    except csv.Error:
+        return TOO_LARGE
+    return row if others else "it opens a quotation mark and does not close it"

@@ -1,125 +1,162 @@
-"""A table's times. Whether the day or the month comes first is settled for the whole file."""
+"""A table's times. Whether the day, the month or the year comes first is settled for all rows."""
 
 import re
-from collections.abc import Iterable, Iterator
-from datetime import tzinfo
-from typing import cast
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import get_args
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from swaywatch.consumers.base.arrays import Bytes, Ints
 from swaywatch.consumers.base.errors import UsageError, quote
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.consumers.base.strings import Strings
 from swaywatch.consumers.base.times import LARGEST_IN_SECONDS, NO_TIME, SECOND
-from swaywatch.consumers.formats.dates import AmbiguousDateError, Order, parse_date
+from swaywatch.consumers.formats.dates import IN_NUMBERS, Order, day_in, parse_date
+from swaywatch.consumers.formats.tables import cells
+from swaywatch.consumers.formats.tables.cells import TEXT, Cells
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
 _ZERO, _COLON, _POINT = b"0:."
-_DOTTED = re.compile(r"\d\. ?\d\d?\. ?\d")
-_CLOCK_ALONE = re.compile(r"\d\d?:\d\d[^/]{0,20}")
 _SPREADSHEET_DAYS = re.compile(r"[345]\d{4}([.,]\d+)?")
+_ZONE_IN_HEADING = re.compile(r"\(((?:UTC|GMT).*|[A-Z]{2,4}T)\)")
+# Read the wrong way round, a few days become as many years.
+_MUCH_SHORTER = 100
 
 
-class TimeColumn:
-    """Reads one table's times, and remembers whether its dates have the day or the month first."""
+def times_of(sheet: Sheet, places: Sequence[int], order: Order | None, zone: tzinfo) -> Ints:
+    """Return each row's time from these columns, joined, and reject the rows that have a bad one.
 
-    def __init__(self, order: Order | None, zone: tzinfo) -> None:
-        self._order = order
-        self._order_from = "--dates"
-        self._zone = zone
-        self._undecided: str | None = None
-        self._dotted = True
+    An empty time is `NO_TIME`.
+    """
+    if len(places) == 1 and (times := _without_parsing(sheet, places[0], zone)) is not None:
+        return times
+    written = spelled(sheet, places)
+    # Dates are slow to read, so each hour is read once.
+    strings = cells.strings_of(written)
+    past_the_hour = _take_minutes(strings.data, strings.offsets)
+    texts, numbers = cells.each_distinct(cells.cells_of(strings), str)
 
-    def parse_all(self, sheets: Iterable[Sheet]) -> Iterator[tuple[Sheet, Ints]]:
-        """Yield each sheet with its times: Unix microseconds, or `NO_TIME` if empty or unreadable.
+    def where(text: str) -> str:
+        row = int(np.argmax(numbers == texts.index(text)))
+        return f"{sheet.place(row)}: the date {quote(written[row].as_py())}"
 
-        Sheets are held back from the first date that could be either way until one that cannot.
-        """
-        waiting: list[Sheet] = []
-        for sheet in sheets:
-            times = self._times(sheet)
-            if times is None or (waiting and self._order is None):
-                waiting.append(sheet)
-                continue
-            yield from self._settled(waiting)
-            waiting = []
-            yield sheet, times
-        if waiting and not self._dotted:
-            raise UsageError(
-                f"{self._undecided} may have the day or the month first, and no other date tells: "
-                "give --dates day-first or --dates month-first."
-            )
-        self._order = "day-first"  # So it is wherever people write dates with dots.
-        yield from self._settled(waiting)
+    for text in filter(_SPREADSHEET_DAYS.fullmatch, texts):
+        raise UsageError(
+            f"{where(text)} looks like a spreadsheet's count of days; format the column as a date, "
+            "and save it again."
+        )
+    dates = {found[0]: found for text in texts if (found := IN_NUMBERS.search(text))}
+    if dates and order is None:
+        order = _order_of(list(dates.values()), where)
+    hours, causes = np.full(len(texts), NO_TIME), {}
+    for number, text in enumerate(texts):
+        try:
+            hours[number] = parse_date(text, order, zone).time if text else NO_TIME
+        except ValueError as error:
+            causes[number] = error
+    sheet.reject(
+        np.isin(numbers, list(causes)),
+        lambda row: f"time {quote(written[row].as_py())} {causes[numbers[row]]}",
+    )
+    return np.where(hours[numbers] == NO_TIME, NO_TIME, hours[numbers] + past_the_hour)
 
-    def _settled(self, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Ints]]:
-        return ((sheet, cast(Ints, self._times(sheet))) for sheet in sheets)
 
-    def _times(self, sheet: Sheet) -> Ints | None:
-        """Return the times, or None if they must wait for a date that shows the order."""
-        places = sheet.header.places
-        cells = sheet.column(places["time"])
-        if "date" in places:
-            days = zip(sheet.column(places["date"]), cells, strict=True)
-            cells = [
-                f"{day} {cell}" if not cell or _CLOCK_ALONE.fullmatch(cell) else cell
-                for day, cell in days
-            ]
-        column = Strings.of(list(map(str.encode, cells)))
-        numbers = column.whole_numbers()
-        if (numbers >= 10**8).all() and not _is_compact(numbers):
+def spelled(sheet: Sheet, places: Sequence[int]) -> Cells:
+    """Return each row's time as one text. A zone in the heading, as in `Date (UTC)`, is added."""
+    parts = [sheet.values(place) for place in places]
+    zone = _ZONE_IN_HEADING.search(sheet.header.names[places[-1]])
+    if zone and not any(
+        re.search(r"[zZ]$|\d[ ]?[+-]\d\d:?\d\d$|^\d+$|T$|UTC", each)
+        for each in sheet.sample(places[-1])
+    ):
+        parts.append(
+            cells.only(pa.repeat(pa.scalar(zone[1], TEXT), len(sheet)), cells.filled(parts[0]))
+        )
+    if len(parts) == 1:
+        return parts[0]
+    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, pa.scalar(" ", TEXT)))
+
+
+def _without_parsing(sheet: Sheet, place: int, zone: tzinfo) -> Ints | None:
+    """Take a column that is all Unix times or ISO 8601, or that the file holds as times."""
+    column, start = sheet.typed(place), sheet.sample(place)[:1]
+    if start and start[0].isdecimal():
+        numbers = cells.strings_of(sheet.text(place)).whole_numbers()
+        # With 12 or 14 digits they are dates such as 202403141000.
+        digits = np.searchsorted(10 ** np.arange(18), numbers, side="right")
+        if np.isin(digits, (9, 10, 13, 16)).all():
             unit = np.searchsorted(LARGEST_IN_SECONDS * np.array([1, 10**3]), numbers, side="right")
-            if numbers.max(initial=0) < LARGEST_IN_SECONDS * 10**6:
-                numbers *= np.array([SECOND, 1000, 1]).take(unit)
-                return numbers
-        # Dates are slow to read, so each hour is read once.
-        past_the_hour = _take_minutes(column.data, column.offsets)
-        _, firsts, hour_of = np.unique(column.hashes(), return_index=True, return_inverse=True)
-        hours = np.full(len(firsts), NO_TIME)
-        failed = {}
-        waiting = False
-        for hour in np.argsort(firsts).tolist():
-            row = int(firsts[hour])
-            try:
-                if cells[row].strip():
-                    hours[hour] = self._parse(cells[row], sheet, row) - past_the_hour[row]
-            except AmbiguousDateError:
-                waiting = True
-                self._dotted &= _DOTTED.search(cells[row]) is not None
-                place = f"{sheet.place(row)}: the date {quote(cells[row])}"
-                self._undecided = self._undecided or place
-            except UsageError:
-                raise
-            except ValueError as error:
-                failed[hour] = error
-        if waiting:
-            return self._times(sheet) if self._order else None
-        for row in np.flatnonzero(np.isin(hour_of, list(failed))).tolist():
-            sheet.reject(row, f"time {quote(cells[row])} {failed[hour_of[row]]}")
-        return np.where(hours[hour_of] == NO_TIME, NO_TIME, hours[hour_of] + past_the_hour)
-
-    def _parse(self, cell: str, sheet: Sheet, row: int) -> int:
-        if _SPREADSHEET_DAYS.fullmatch(cell):
-            raise UsageError(
-                f"{sheet.place(row)}: the time {quote(cell)} looks like a spreadsheet's count of "
-                "days; format the column as a date, and save it again."
-            )
-        time, shown = parse_date(cell, self._order, self._zone)
-        if shown and self._order is None:
-            self._order = shown
-            self._order_from = f"the date {quote(cell)}"
-        elif shown and shown != self._order:
-            raise UsageError(
-                f"{sheet.place(row)}: the date {quote(cell)} is {shown}, but {self._order_from} is "
-                f"{self._order}; write all dates in one way, such as 2026-07-10."
-            )
-        return time
+            times: Ints = numbers * np.array([SECOND, 1000, 1]).take(unit)
+            return times
+        return None
+    is_utc = zone is UTC and not _ZONE_IN_HEADING.search(sheet.header.names[place])
+    if pa.types.is_timestamp(column.type):
+        kinds = [pa.timestamp("us", column.type.tz)] if column.type.tz or is_utc else []
+    elif start and start[0][4:5] == "-":
+        column = sheet.text(place)
+        kinds = (
+            [pa.timestamp("us", "UTC"), pa.timestamp("us")]
+            if is_utc
+            else [pa.timestamp("us", "UTC")]
+        )
+    else:
+        return None
+    for kind in kinds:
+        with suppress(pa.ArrowInvalid):
+            column[:1].cast(kind, safe=False)  # A cast that fails still goes through every row.
+            return np.array(column.cast(kind, safe=False).cast(pa.int64()).fill_null(NO_TIME))
+    return None
 
 
-def _is_compact(numbers: Ints) -> bool:
-    """202403141000 is a date, since as milliseconds it would be before 1990."""
-    return bool(np.isin(np.log10(numbers).astype(int), (11, 13)).any())
+def _order_of(dates: list[re.Match[str]], where: Callable[[str], str]) -> Order:
+    """Return the one order in which the dates make sense, or raise."""
+    latest = datetime.now() + timedelta(days=2)
+    days = {order: [day_in(each, order) for each in dates] for order in get_args(Order)}
+    fits = {
+        order: {
+            each
+            for each, day in zip(dates, own, strict=True)
+            if day and day.year >= 1990 and day < latest
+        }
+        for order, own in days.items()
+    }
+    most = max(map(len, fits.values()))
+    orders = [order for order in fits if len(fits[order]) == most]
+    only_day, only_month = (
+        [each for each in dates if int(each[at]) > 12 and each in fits[order]]
+        for order, at in (("day-first", 1), ("month-first", 3))
+    )
+    if only_day and only_month and orders != ["year-first"]:
+        raise UsageError(
+            f"{where(only_month[0].string)} is month-first, but {quote(only_day[0][0])} is "
+            "day-first; write all dates in one way, such as 2026-07-10."
+        )
+    if most and "year-first" in orders:
+        spans = {
+            order: max(filter(None, days[order])) - min(filter(None, days[order]))
+            for order in orders
+        }
+        shortest = min(orders, key=spans.__getitem__)
+        is_year_first = shortest == "year-first"
+        orders = [
+            order
+            for order in orders
+            if (order == "year-first") == is_year_first
+            or spans[order] <= _MUCH_SHORTER * spans[shortest]
+        ]
+    if "day-first" in orders and all(each[2] == "." for each in dates):
+        return "day-first"  # So it is wherever people write dates with dots.
+    if most and any(days[order] != days[orders[0]] for order in orders):
+        choices = " or ".join(f"--dates {order}" for order in orders)
+        raise UsageError(
+            f"{where(dates[0].string)} may be read in more than one way, and no other date tells: "
+            f"give {choices}."
+        )
+    chosen: Order = orders[0]
+    return chosen
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Refuses files that are not lines of UTF-8 text, and says how to save them instead."""
+"""Refuses graph files that are not lines of UTF-8 text, and says how to save them instead."""
 
 import re
 
@@ -17,13 +17,8 @@ _COMPLAINTS = {
 }
 
 
-def refuse_unreadable(start: bytes, name: str, *, allow_zero_bytes: bool) -> None:
-    """Raise `UsageError` if a file's first bytes show an archive, UTF-16, or CR line ends.
-
-    `allow_zero_bytes` is for readers that reject a damaged line and go on with the next.
-    """
+def refuse_unreadable(start: bytes, name: str) -> None:
+    """Raise `UsageError` if a file's first bytes show an archive, UTF-16, or CR line ends."""
     for pattern, complaint in _COMPLAINTS.items():
-        if allow_zero_bytes and pattern == _ZERO_BYTE:
-            continue
         if re.match(pattern, start):
             raise UsageError(f"{name} {complaint}.")

@@ -1,0 +1,269 @@
+"""Which column holds what. Headings propose, and the values decide."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC
+from typing import Literal, get_args
+
+from swaywatch.consumers.base.errors import UsageError, quote
+from swaywatch.consumers.base.times import DAY
+from swaywatch.consumers.formats.dates import Moment, Order, parse_date
+from swaywatch.consumers.formats.rounded_ids import rounded_among, why_rounded
+from swaywatch.consumers.formats.tables import cells, words
+from swaywatch.consumers.formats.tables.headings import (
+    ACCOUNT_FIELDS,
+    HEADINGS,
+    NEEDS_A_TARGET,
+    OF_AN_ARCHIVE,
+    POST_OR_ACCOUNT,
+)
+from swaywatch.consumers.formats.tables.sheets import Sheet
+
+logger = logging.getLogger(__name__)
+
+Form = Literal["id", "handle"]
+
+_NUMBER = r"x?-?\d[\d.,Ee+]*"
+_APP = r"(?is).*(<a |twitter (for|web)|web app|tweetdeck|iphone|android|ifttt|hootsuite).*"
+_CLOCK_ALONE = r"\d\d?:\d\d[^/]{0,20}"
+_OFFSET = r"[+-]\d\d:?\d\d|UTC|GMT"
+_ROWS_FOR_A_TIME = 12
+# A column in which more of the values are flawed is of no use at all.
+_MOST_FLAWED = 0.2
+
+
+@dataclass
+class Layout:
+    """The columns that are read, by their place."""
+
+    time: Sequence[int]
+    """One, or a date, a clock and perhaps a zone."""
+    accounts: dict[str, dict[Form, int]] = field(default_factory=dict)
+    others: dict[str, int] = field(default_factory=dict)
+    rounded: dict[str, int] = field(default_factory=dict)
+    """References whose ids are of no use. They still show what kind of event a row is."""
+
+    def used(self) -> dict[str, list[int]]:
+        """Return the columns of each field."""
+        accounts = {name: sorted(set(forms.values())) for name, forms in self.accounts.items()}
+        others = {name: [place] for name, place in (self.others | self.rounded).items()}
+        return accounts | {"time": list(self.time)} | others
+
+
+def layout_of(sheet: Sheet) -> Layout:
+    """Choose the columns. Raises `UsageError`, with the choices, where that would be a guess."""
+    layout = Layout(_time_columns(sheet))
+    for name in HEADINGS.keys() - {*ACCOUNT_FIELDS, "time", "date", "zone"}:
+        place = _first_fitting(sheet, name)
+        if place is not None:
+            layout.others[name] = place
+    layout.others = {name: layout.others[name] for name in HEADINGS if name in layout.others}
+    for name in ("id", "ref", "reply_ref", "repost_ref", "quote_ref"):
+        if name in layout.others and _is_rounded(sheet.sample(layout.others[name])):
+            layout.rounded[name] = place = layout.others.pop(name)
+            _warn(
+                sheet, place, "holds post ids that a spreadsheet has rounded, so they are not used"
+            )
+    layout.accounts["actor"] = _actor_columns(sheet)
+    for name in ACCOUNT_FIELDS[1:]:
+        if forms := _account_columns(sheet, name, sheet.header.candidates(name), layout):
+            layout.accounts[name] = forms
+    for place in sheet.header.places_of(POST_OR_ACCOUNT):
+        _add_post_or_account(sheet, place, layout)
+    return layout
+
+
+def _first_fitting(sheet: Sheet, name: str) -> int | None:
+    header, fitting = sheet.header, []
+    for place in header.candidates(name):
+        sample = sheet.sample(place)
+        if name in header.given or header.words[place] == "kind":
+            return place
+        if name.startswith("is_"):
+            fits = all(each.lower() in words.BOOLEANS for each in sample)
+        elif name == "kind":
+            fits = _share(sample, words.is_kind) > 0.5
+        elif name == "sentiment":
+            fits = _share(sample, words.is_off_scale) <= _MOST_FLAWED / 2
+            if not fits:
+                _warn(sheet, place, "is on another scale than -1 to 1, so the texts are scored")
+        else:
+            fits = True
+        if sample and fits:
+            fitting.append(place)
+    if name == "id" or name.endswith("ref"):  # Some tools give each id as a number and as text.
+        fitting.sort(key=lambda place: _is_rounded(sheet.sample(place)))
+    return fitting[0] if fitting else None
+
+
+def _time_columns(sheet: Sheet) -> list[int]:
+    """Prefer a time that names its zone, since a sheet may also have the same one in local time."""
+    header, choices = sheet.header, []
+    for place in header.candidates("time"):
+        if _share(sheet.sample(place), _CLOCK_ALONE) <= 0.5:
+            choices.append([place])
+        elif dates := [
+            each for each in header.candidates("date") if not _share(sheet.sample(each), ".*:.*")
+        ]:
+            zones = [
+                each
+                for each in header.candidates("zone")
+                if _share(sheet.sample(each), _OFFSET) == 1
+            ]
+            choices.append([dates[0], place, *zones])
+    if len(choices) < 2:
+        return choices[0] if choices else header.candidates("time")[:1]
+    moments = [_first_moments(sheet, places) for places in choices]
+    readable = [n for n, own in enumerate(moments) if 2 * sum(map(bool, own)) > len(own)] or [0]
+    for number in readable:
+        pairs = [
+            (a, b) for a, b in zip(moments[readable[0]], moments[number], strict=True) if a and b
+        ]
+        is_the_same = all(
+            any(abs(x.time - y.time) <= 2 * DAY for x in a for y in b) for a, b in pairs
+        )
+        if pairs and is_the_same and all(b[0].has_zone for _, b in pairs):
+            return choices[number]
+    return choices[readable[0]]
+
+
+def _first_moments(sheet: Sheet, places: Sequence[int]) -> list[list[Moment]]:
+    """Return every way to read the time of each of the first rows."""
+    columns = [sheet.typed(place)[:_ROWS_FOR_A_TIME].to_pylist() for place in places]
+    found: list[list[Moment]] = []
+    for parts in zip(*columns, strict=True):
+        found.append([])
+        for order in get_args(Order):
+            with suppress(ValueError):
+                found[-1].append(parse_date(" ".join(map(str, parts)).strip(), order, UTC))
+    return found
+
+
+def _actor_columns(sheet: Sheet) -> dict[Form, int]:
+    header = sheet.header
+    places = header.candidates("actor")
+    if "actor" not in header.given:
+        doubtful = header.places_of(NEEDS_A_TARGET)
+        places = [place for place in places if place not in doubtful]
+        sources = [each for each in doubtful if _share(sheet.sample(each), _APP) <= 0.5]
+        targets = {header.words[place] for place in header.candidates("target")}
+        is_edge_table = targets & {"target", "dst"} and "actor" not in header.words
+        if sources and (is_edge_table or (targets and not places)):
+            places = sources[:1]
+        if not places:
+            raise _no_actor(sheet)
+    forms = _account_columns(sheet, "actor", places, None)
+    return forms or {"id": places[0]}
+
+
+def _no_actor(sheet: Sheet) -> UsageError:
+    header = sheet.header
+    if header.places_of(OF_AN_ARCHIVE):
+        return UsageError(
+            f"{sheet.origin} is one account's archive, and names no author, so it cannot show who "
+            "sways whom. Export a search or a conversation instead."
+        )
+    choices = [
+        f"--columns actor={quote(name)}"
+        for place, name in enumerate(header.names)
+        if _share(sheet.sample(place), r"@?\w[\w. -]{0,40}") > 0.9
+        and place not in header.candidates("time")
+    ]
+    return UsageError(
+        f"{sheet.origin} has no column that surely holds the author. If one does, name it: "
+        f"{' or '.join(choices[:6] or ['--columns actor=NAME'])}."
+    )
+
+
+def _account_columns(
+    sheet: Sheet, name: str, places: Sequence[int], layout: Layout | None
+) -> dict[Form, int]:
+    """Return the best column of ids and the best of handles. Cells with objects can be both."""
+    forms: dict[Form, int] = {}
+    rounded = [place for place in places if _is_rounded(sheet.sample(place))]
+    usable = [place for place in places if sheet.sample(place) and place not in rounded]
+    if name == "actor" and len(usable) > 1:
+        # A column with gaps, or with display names, gives way to one without.
+        counts = {place: cells.filled(sheet.values(place)).sum() for place in usable}
+        usable = [place for place in usable if counts[place] >= 0.9 * max(counts.values())]
+        usable.sort(key=lambda place: _share(sheet.sample(place), r"[^{]*\s.*") > 0.1)
+    for place in usable:
+        for form in _forms_of(sheet, name, place, layout):
+            forms.setdefault(form, place)
+    if rounded and not forms and name in ("actor", "target"):
+        example = rounded_among(sheet.sample(rounded[0]))[0]
+        row = int(cells.among(sheet.text(rounded[0]), [example]).argmax())
+        raise UsageError(f"{sheet.place(row)}: {why_rounded(example)}.")
+    if rounded and not forms and layout:
+        _warn(
+            sheet,
+            rounded[0],
+            "holds account ids that a spreadsheet has rounded, so they are not used",
+        )
+        layout.rounded[name] = rounded[0]
+    return forms
+
+
+def _forms_of(sheet: Sheet, name: str, place: int, layout: Layout | None) -> list[Form]:
+    sample, word = sheet.sample(place), sheet.header.words[place]
+    if _share(sample, r"(?s)\[?\{.*") > 0.5:
+        forms: list[Form] = ["id", "handle"]
+        return [
+            form for form in forms if any(words.accounts_in_objects(each, form) for each in sample)
+        ]
+    are_numbers = _share(sample, rf"[\[' \"]*{_NUMBER}([^@a-zA-Z]|x\d)*") > 0.9
+    if layout is None:
+        return ["id" if are_numbers or word.endswith(("id", "idstr")) else "handle"]
+    actors = layout.accounts["actor"]
+    ids_are_numbers = "id" in actors and _share(sheet.sample(actors["id"]), _NUMBER) > 0.9
+    if len(actors) == 1 and name == "target" and not word.endswith(("id", "name")):
+        return list(actors)  # The two ends of an edge table are of one kind.
+    if are_numbers:
+        return ["id"]
+    if word.endswith(("name", "sn")) or ids_are_numbers:
+        return ["handle"]
+    if len(actors) == 1:
+        return list(actors)
+    is_like_ids = word.endswith("id") or cells.among(sheet.text(actors["id"]), sample).any()
+    return ["id" if is_like_ids else "handle"]
+
+
+def _add_post_or_account(sheet: Sheet, place: int, layout: Layout) -> None:
+    sample, actors = sheet.sample(place), layout.accounts["actor"].values()
+    if not sample or (layout.others.keys() >= {"reply_ref"} and "reply_to" in layout.accounts):
+        return
+    names_posts = bool(cells.among(sheet.text(layout.others.get("id")), sample).any())
+    names_actors = any(cells.among(sheet.text(each), sample).any() for each in actors)
+    if names_posts == names_actors:
+        are_numbers = _share(sample, _NUMBER) > 0.9
+        if names_posts or (are_numbers and "id" in layout.accounts["actor"]):
+            name = quote(sheet.header.names[place])
+            raise UsageError(
+                f"In {sheet.origin}, the column {name} may hold posts or accounts: give "
+                f"--columns reply_ref={name} or --columns reply_to={name}."
+            )
+        names_posts = are_numbers
+    if names_posts:
+        layout.others.setdefault("reply_ref", place)
+    elif forms := _account_columns(sheet, "reply_to", [place], layout):
+        layout.accounts["reply_to"] = forms | layout.accounts.get("reply_to", {})
+
+
+def _is_rounded(sample: Sequence[str]) -> bool:
+    return len(rounded_among(sample)) > max(_MOST_FLAWED * len(sample), len(sample) > 1)
+
+
+def _share(sample: Sequence[str], test: str | Callable[[str], object]) -> float:
+    """Return the share of the values that pass a test, or that a pattern matches whole."""
+    if isinstance(test, str):
+        test = re.compile(test).fullmatch
+    return sum(bool(test(each)) for each in sample) / max(len(sample), 1)
+
+
+def _warn(sheet: Sheet, place: int, complaint: str) -> None:
+    logger.warning(
+        "In %s, the column %s %s.", sheet.origin, quote(sheet.header.names[place]), complaint
+    )
