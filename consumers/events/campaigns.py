@@ -42,12 +42,13 @@ class Campaign(Protocol):
 class Matcher:
     """Tells which campaigns a text is about, by whole words in any letter case.
 
-    It is false if no campaign has terms, so that callers can skip it.
+    A word that ends in `*` matches every word that starts with it. The matcher is false if no
+    campaign has terms, so that callers can skip it.
     """
 
     def __init__(self, campaigns: Sequence[Campaign] = ()) -> None:
         self._rules = [
-            (1 << index, _pattern(each.terms), _pattern(each.exclude_terms))
+            (1 << index, pattern_of(each.terms), pattern_of(each.exclude_terms))
             for index, each in enumerate(campaigns)
             if each.terms
         ]
@@ -57,7 +58,9 @@ class Matcher:
 
     def __call__(self, text: str) -> int:
         """Return a bit for each campaign with a term in the text, and no excluded one."""
-        folded = _fold(text)
+        return self._campaigns_of(fold(text))
+
+    def _campaigns_of(self, folded: str) -> int:
         return sum(
             bit
             for bit, wanted, banned in self._rules
@@ -65,17 +68,35 @@ class Matcher:
         )
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
+    """Return the text as it is matched: in lower case, and with plain forms of its characters."""
     plain = unicodedata.normalize("NFKC", text.replace("™", " ")).casefold()
     return plain.replace("’", "'").replace("i\u0307", "i")
 
 
-def _pattern(terms: Sequence[str]) -> re.Pattern[str]:
+def pattern_of(terms: Sequence[str]) -> re.Pattern[str]:
+    """Return the pattern that finds any of the terms in a folded text."""
     return re.compile("|".join(map(_whole_words, terms)) or "(?!)")
 
 
+def words_of(term: str) -> list[str]:
+    """Return a term's folded words, each without its `#`."""
+    return [word.removeprefix("#") or word for word in fold(term).split()] or [term]
+
+
+def stem_of(word: str) -> str:
+    """Return a word without the `*` that makes it a prefix. Those of `f***` are its own."""
+    is_prefix = len(word) > 1 and word.endswith("*") and not word.endswith("**")
+    return word[:-1] if is_prefix else word
+
+
 def _whole_words(term: str) -> str:
-    words = [word.removeprefix("#") or word for word in _fold(term).split()] or [term]
+    words = words_of(term)
     start = rf"(?<!{_LETTER})" if re.match(_LETTER, words[0]) else ""
     end = rf"(?!{_LETTER})" if re.match(_LETTER, words[-1][-1]) else ""
-    return start + r"\s+#?".join(map(re.escape, words)) + end
+    return start + r"\s+#?".join(map(_one_word, words)) + end
+
+
+def _one_word(word: str) -> str:
+    stem = stem_of(word)
+    return re.escape(word) if stem == word else f"{re.escape(stem)}{_LETTER}*"
