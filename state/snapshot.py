@@ -108,6 +108,8 @@ class Snapshot:
     barred: Bools | None
     """The users who may not be seeds."""
     watched: Bools | None
+    whole: bool = False
+    """It holds the whole period of finite input, and nothing in it has faded."""
 
     def number_of(self, user: str) -> int | None:
         """Return the number of the user with exactly this id, or None if there is none."""
