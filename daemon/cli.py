@@ -15,19 +15,22 @@ from swaywatch.daemon.config.loading import FILE_ONLY, OPTIONS, flag, load_setti
 from swaywatch.daemon.config.values import JsonFormat
 from swaywatch.daemon.render.terminal import printable, start_logging
 
-_WINDOW = ("window", "hop", "post_memory", "max_links", "follows", "campaign", "only")
+_CAMPAIGNS = ("campaign", "terms", "exclude_accounts", "watch_accounts")
+_WINDOW = ("window", "hop", "post_memory", "max_links", "follows", *_CAMPAIGNS, "only")
 _SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "ls_clique", "random_seed")
 _SELECTION = (*_SELECTORS, "scenarios", "opinion", "dask")
 _GRAPH = ("undirected", "weighted", "evaluate", "runs", "max_links")
 _ALL_METHODS = {"selectors": "celf,rbneim,ls-clique"}
 _FILES = ("format", "kind", "columns", "ids", "dates", "timezone")
+_PERIOD = ("from", "until")
 _SECURITY = [name for name in OPTIONS if name.startswith(("security_", "ssl_", "sasl_"))]
 _KAFKA = ("bootstrap", "prefix", *_SECURITY)
 _LOG = ("state", *_KAFKA)
 _STATE = ("rebuild", "history")
 _DAEMON = ("topics", "format", "start", "until_end", "enriched", *_STATE, "listen", "grace", "idle")
-_FINDINGS = ("state", "prefix", *_WINDOW, *_SELECTION, *_FILES, "grace")
+_FINDINGS = ("state", "prefix", *_WINDOW, *_SELECTION, *_FILES, *_PERIOD, "grace")
 _ON_TOPICS = {"format": f"One of {', '.join(get_args(JsonFormat))}. Default: from the records."}
+_ON_FILES = {"window": "How far back a seed set looks, or all. Default: the files' whole period."}
 _NEEDS_KAFKA = {"bootstrap": "Kafka brokers. Required."}
 _ANY_FILES = click.Argument(["given"], nargs=-1, metavar="[FILE]...")
 _FILE_ARGUMENTS = click.Argument(["given"], nargs=-1, required=True, metavar="FILE...")
@@ -90,9 +93,10 @@ cli = click.version_option(package_name="swaywatch")(
             ),
             _command(
                 "replay",
-                "Run files (or -) through the engine and print the last window and the shifts.",
-                (*_WINDOW, *_SELECTION, *_FILES, "grace", "json"),
+                "Run files (or -) through the engine and print who led, and the shifts.",
+                (*_WINDOW, *_SELECTION, *_FILES, *_PERIOD, "grace", "json"),
                 _FILE_ARGUMENTS,
+                helps=_ON_FILES,
             ),
             _command(
                 "run",
@@ -104,7 +108,7 @@ cli = click.version_option(package_name="swaywatch")(
             _command(
                 "enrich",
                 "Parse and score raw records for `run --enriched`, as one of a consumer group.",
-                (*_KAFKA, "topics", "format", "campaign", "until_end"),
+                (*_KAFKA, "topics", "format", *_CAMPAIGNS, "until_end"),
                 helps=_ON_TOPICS | _NEEDS_KAFKA,
             ),
             _command(
@@ -116,9 +120,10 @@ cli = click.version_option(package_name="swaywatch")(
             _command(
                 "backtest",
                 "Score selectors by who acted on their seeds in the next hop.",
-                (*_WINDOW, *_SELECTION, *_FILES, "grace", "json", "chart"),
+                (*_WINDOW, *_SELECTION, *_FILES, *_PERIOD, "grace", "json", "chart"),
                 _FILE_ARGUMENTS,
                 defaults={"selectors": "celf,rbneim,ls-clique,forecast"},
+                helps={"window": "How far back a seed set looks. Default: to fit the events."},
             ),
             _command(
                 "explain",
@@ -126,17 +131,19 @@ cli = click.version_option(package_name="swaywatch")(
                 (*_FINDINGS, "json"),
                 click.Argument(["user"]),
                 _ANY_FILES,
+                helps=_ON_FILES,
             ),
             _command(
                 "export",
                 "Write seed history or the window's graph, from the daemon's state or from files.",
                 ("to", "output", *_FINDINGS),
                 _ANY_FILES,
+                helps=_ON_FILES,
             ),
             _command(
                 "inspect",
                 "Say what files (or -) hold, or print them as canonical events.",
-                (*_FILES, "campaign", "json"),
+                (*_FILES, *_CAMPAIGNS, "json"),
                 _FILE_ARGUMENTS,
             ),
             _command(

@@ -7,12 +7,11 @@ from swaywatch.consumers.base.errors import UsageError
 from swaywatch.daemon.backtest.scores import Scorekeeper
 from swaywatch.daemon.backtest.verdicts import Marks
 from swaywatch.daemon.config.settings import Settings
-from swaywatch.daemon.engine.status import Status
-from swaywatch.daemon.offline.offline import load_files, run_offline
+from swaywatch.daemon.config.windows import windowing_for
+from swaywatch.daemon.offline.offline import Replay
 from swaywatch.daemon.render.printer import Printer
 from swaywatch.daemon.render.tables import print_verdicts
 from swaywatch.daemon.render.terminal import print_json
-from swaywatch.daemon.results.current import Results
 from swaywatch.selection.choices import SelectorName
 
 
@@ -24,16 +23,12 @@ def main(settings: Settings, files: Sequence[str]) -> None:
         raise UsageError(
             f"Cannot write {settings.chart}: its folder is missing or read-only, or it is one."
         )
-    status, marks = Status(), Marks()
-    events, options = load_files(files, settings, status)
+    windowing_for(settings)  # Refuses --window all, which no hop follows.
+    replay, marks = Replay.of_files(files, settings), Marks()
     selectors = list(dict.fromkeys([*settings.selectors, SelectorName.LEADERBOARD]))
-    options = options.model_copy(update={"selectors": selectors})
     scorekeeper = Scorekeeper(settings.k, marks.add, hindsight=True)
-    results = Results(options)
-    printer = Printer(results)
-    run_offline(
-        events, options, printer, results, status, scorekeeper=scorekeeper, finds_shifts=False
-    )
+    replay.run_windows(Printer(), selectors=selectors, scorekeeper=scorekeeper, finds_shifts=False)
+    replay.conclude()
 
     if not (verdicts := marks.verdicts()):
         raise UsageError(

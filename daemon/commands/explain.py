@@ -12,7 +12,11 @@ from swaywatch.daemon.delivery.access import state_folder
 from swaywatch.daemon.render.tables import account_text, new_console, new_table, print_title
 from swaywatch.daemon.render.terminal import print_json, printable
 from swaywatch.daemon.results.explanation import Explanation, SetReason, explain
-from swaywatch.daemon.results.findings import findings_in_files, findings_in_store
+from swaywatch.daemon.results.findings import (
+    check_fit_for_store,
+    findings_in_files,
+    findings_in_store,
+)
 
 
 def main(settings: Settings, account: str, files: Sequence[str]) -> None:
@@ -20,6 +24,7 @@ def main(settings: Settings, account: str, files: Sequence[str]) -> None:
     if files:
         findings = findings_in_files(files, settings)
     else:
+        check_fit_for_store(settings)
         findings = findings_in_store(state_folder(settings), settings.only)
     found = [
         explanation
@@ -28,9 +33,12 @@ def main(settings: Settings, account: str, files: Sequence[str]) -> None:
     ]
     if not found:
         ends = " or ".join(sorted({format_time(each.end) for each in findings.snapshots}))
+        where = f"window ending {ends}" if ends else "last window"
+        if files and settings.wants_whole_period():
+            where = "whole period"
         raise UsageError(
             f"{quote(account)} is not a seed: no account with that id or handle has a link or an "
-            f"opinion in the {f'window ending {ends}' if ends else 'last window'}."
+            f"opinion in the {where}."
         )
     for each in found:
         if settings.as_json:
@@ -41,7 +49,8 @@ def main(settings: Settings, account: str, files: Sequence[str]) -> None:
 
 def _print(found: Explanation) -> None:
     console, window, opinion = new_console(), found.window, found.opinion
-    place = printable(found.campaign), f"{window.start} to {window.end}"
+    span = f"{window.start} to {window.end}"
+    place = printable(found.campaign), f"whole period {span}" if found.whole else span
     print_title(console, account_text(found).plain, *place)
     console.print(f"Audience: {found.audience:,} ({_counted(found.actions) or 'no actions'})")
     if opinion:

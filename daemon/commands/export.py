@@ -1,4 +1,4 @@
-"""`swaywatch export`: seed history as CSV, or the last window's graph."""
+"""`swaywatch export`: seed history as CSV, or the graph of a window or the whole period."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,11 @@ from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.config.values import ExportName
 from swaywatch.daemon.delivery.access import state_folder
 from swaywatch.daemon.render.exports import write_csv, write_graph
-from swaywatch.daemon.results.findings import findings_in_files, findings_in_store
+from swaywatch.daemon.results.findings import (
+    check_fit_for_store,
+    findings_in_files,
+    findings_in_store,
+)
 
 
 def main(settings: Settings, files: Sequence[str]) -> None:
@@ -27,8 +31,9 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     ):
         raise UsageError(f"--output would overwrite the input {path}.")
     if files:
-        findings = findings_in_files(files, settings, with_window=kind != "csv")
+        findings = findings_in_files(files, settings, with_history=kind == "csv")
     else:
+        check_fit_for_store(settings)
         findings = findings_in_store(state_folder(settings), settings.only)
     if kind == "csv":
         # Without the mark, Excel guesses another encoding.

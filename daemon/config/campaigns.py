@@ -1,14 +1,17 @@
-"""A campaign as the config file describes it."""
+"""Campaigns as the config file and the options describe them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.events.campaigns import MAX_CAMPAIGNS
 from swaywatch.selection.options import Options, split_commas
+
+DEFAULT_CAMPAIGN = "default"
 
 
 def _name(name: str) -> str:
@@ -18,22 +21,22 @@ def _name(name: str) -> str:
     return name
 
 
-_Entry = Annotated[
+Entry = Annotated[
     str,
     BeforeValidator(lambda value: str(value).strip() if type(value) in (str, int) else value),
     Field(min_length=1, max_length=512),
 ]
-_Entries = Annotated[list[_Entry], BeforeValidator(split_commas)]
+Entries = Annotated[list[Entry], BeforeValidator(split_commas)]
 
 
 class Campaign(Options):
     """One `[[campaign]]` table."""
 
     name: Annotated[str, AfterValidator(_name)]
-    terms: _Entries = Field(default=[])
-    exclude_terms: _Entries = Field(default=[])
-    exclude_accounts: _Entries = Field(default=[])
-    watch_accounts: _Entries = Field(default=[])
+    terms: Entries = Field(default=[])
+    exclude_terms: Entries = Field(default=[])
+    exclude_accounts: Entries = Field(default=[])
+    watch_accounts: Entries = Field(default=[])
 
     def signature(self) -> str:
         """Return a hash that is equal for campaigns that match the same texts."""
@@ -62,3 +65,24 @@ Campaigns = Annotated[
     BeforeValidator(lambda tables: [tables] if isinstance(tables, dict) else tables),
     AfterValidator(_fit_together),
 ]
+
+
+def with_default_keys(campaigns: list[Campaign], keys: Mapping[str, list[str]]) -> list[Campaign]:
+    """Set these keys of the campaign `default`. If there is none, terms add it after the others."""
+    if not keys:
+        return campaigns
+    if any(each.name == DEFAULT_CAMPAIGN for each in campaigns):
+        return [
+            each.model_copy(update=keys) if each.name == DEFAULT_CAMPAIGN else each
+            for each in campaigns
+        ]
+    if "terms" not in keys:
+        # They were surely meant for the tables, not for a new campaign that takes every event.
+        key = next(iter(keys))
+        raise UsageError(
+            f"--{key.replace('_', '-')} is for the campaign default, and the config file has only "
+            f"other campaigns: put {key} in their [[campaign]] tables, or add default with --terms."
+        )
+    if len(campaigns) == MAX_CAMPAIGNS:
+        raise UsageError(f"--terms would add a campaign to {MAX_CAMPAIGNS}, which is the most.")
+    return [*campaigns, Campaign(name=DEFAULT_CAMPAIGN, **keys)]

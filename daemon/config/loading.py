@@ -42,7 +42,7 @@ def load_settings(
         )
         if layers := [(value, source) for value, source in sources if value is not None]:
             values[name] = _settled(name, layers)
-    return Settings.model_validate(values)
+    return Settings.model_validate(values).with_default_campaign()
 
 
 def _settled(name: str, layers: Sequence[tuple[object, str]]) -> object:

@@ -8,7 +8,15 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator
 
 from swaywatch.consumers.base.errors import UsageError
-from swaywatch.daemon.config.campaigns import Campaigns
+from swaywatch.consumers.base.times import END_OF_TIME, NO_TIME, format_time
+from swaywatch.daemon.config.campaigns import (
+    DEFAULT_CAMPAIGN,
+    Campaigns,
+    Entries,
+    Entry,
+    with_default_keys,
+)
+from swaywatch.daemon.config.period import ALL, Moment, Period, WindowLength
 from swaywatch.daemon.config.values import (
     ActionName,
     Address,
@@ -35,8 +43,8 @@ from swaywatch.state.methods import OpinionModel
 class WindowOptions(Options):
     """What `windowing_for` settles."""
 
-    window: Duration | None = option(
-        None, "DURATION", "How far back a seed set looks. Default: 6h; on files, to fit them."
+    window: WindowLength | None = option(
+        None, "DURATION", "How far back a seed set looks. Default: 6h."
     )
     hop: Duration | None = option(
         None, "DURATION", "How often a window closes. Default: a 24th of the window."
@@ -50,6 +58,10 @@ class WindowOptions(Options):
     def leaves_window_open(self) -> bool:
         """Say whether commands on files may choose a window to fit the events."""
         return self.window is None and self.hop is None
+
+    def wants_whole_period(self) -> bool:
+        """Say whether commands on files answer for the whole period, and not its last window."""
+        return self.window == ALL or self.leaves_window_open()
 
 
 class EngineOptions(WindowOptions, SelectionOptions):
@@ -66,7 +78,16 @@ class EngineOptions(WindowOptions, SelectionOptions):
     dask: str | None = option(None, "ADDRESS", "Run slow selectors on this Dask scheduler.")
     opinion: Word[OpinionModel] = option("belief", "NAME", "Opinion: belief or probability.")
 
-    campaign: Campaigns = option([{"name": "default"}], None, "Only in the config file.")
+    campaign: Campaigns = option([{"name": DEFAULT_CAMPAIGN}], None, "Only in the config file.")
+    terms: Several[Entry] | None = option(
+        None, "A,B", "Words or phrases that a post must have one of. delay* matches by prefix."
+    )
+    exclude_accounts: Entries | None = option(
+        None, "A,B", "Accounts that are never seeds, such as your own."
+    )
+    watch_accounts: Entries | None = option(
+        None, "A,B", "Accounts to mark, and to report whenever they enter or leave a set."
+    )
     only: Several[str] | None = option(None, "A,B", "Just these of the config's campaigns.")
     follows: Path | None = option(None, "FILE", "Standing follows, `follower followed` a line.")
 
@@ -77,6 +98,12 @@ class EngineOptions(WindowOptions, SelectionOptions):
     def campaign_names(self) -> list[str]:
         """Return the campaigns' names, in the config's order."""
         return [each.name for each in self.campaign]
+
+    def with_default_campaign(self) -> Self:
+        """Return the options with --terms and the lists of accounts in the campaign `default`."""
+        names = {"terms", "exclude_accounts", "watch_accounts"}
+        keys = self.model_dump(include=names, exclude_none=True)
+        return self.model_copy(update={"campaign": with_default_keys(self.campaign, keys)})
 
     def with_only(self) -> Self:
         """Return the options without the campaigns that --only leaves out."""
@@ -119,6 +146,28 @@ class FileOptions(Options):
     kind: Annotated[list[Word[ActionName]], BeforeValidator(split_commas)] = option(
         "mention", "KIND", "The action of rows that name none, or one for each file."
     )
+    since: Moment | None = option(
+        None,
+        "TIME",
+        "Read only events from then on, such as 2026-07-10.",
+        alias="from",
+    )
+    until: Moment | None = option(
+        None,
+        "TIME",
+        "Read only events before then. A time with no zone is UTC.",
+    )
+
+    def period(self) -> Period:
+        """Return the period that --from and --until name, and refuse an empty one."""
+        start = NO_TIME if self.since is None else self.since
+        end = END_OF_TIME if self.until is None else self.until
+        if start >= end:
+            raise UsageError(
+                f"--until ({format_time(end)}) must be after --from ({format_time(start)}). "
+                "It is not included: for one day, give the next as --until."
+            )
+        return Period(start, end)
 
 
 class ReplayOptions(EngineOptions, FileOptions):

@@ -8,6 +8,7 @@ from swaywatch.consumers.base.arrays import Ints
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.base.times import HOUR, format_duration, parse_duration
 from swaywatch.daemon.config.options import WindowOptions
+from swaywatch.daemon.config.period import ALL
 from swaywatch.state.time.windowing import HALF_LIVES_PER_WINDOW, Windowing
 
 Fitted = TypeVar("Fitted", bound=WindowOptions)
@@ -36,6 +37,11 @@ _ROUND_SIZES = (
 
 def windowing_for(options: WindowOptions) -> Windowing:
     """Fill in the defaults, and refuse a window and hop that do not fit together."""
+    if options.window == ALL:
+        raise UsageError(
+            "--window all is only for replay, explain and export on files. This command needs "
+            "windows that follow each other: give a duration, such as --window 1d."
+        )
     window = DEFAULT_WINDOW if options.window is None else options.window
     for name, length in (("--window", window), ("--hop", options.hop)):
         if length is not None and (length == 0 or length % _MILLISECOND):
@@ -60,6 +66,14 @@ def windowing_for(options: WindowOptions) -> Windowing:
     if memory is None:
         memory = WINDOWS_OF_POST_MEMORY * window
     return Windowing(window, hop, options.grace, options.idle, memory)
+
+
+def check_for_files(options: WindowOptions) -> None:
+    """Refuse a window and hop that do not fit together. On files the window may be `all`."""
+    if options.window != ALL:
+        windowing_for(options)
+    elif options.hop is not None:
+        raise UsageError("--window all is a single window, so it takes no --hop.")
 
 
 def flags_of(windowing: Windowing) -> str:

@@ -42,6 +42,20 @@ class Sink(Protocol):
         """Leave these accounts out of what is held for later output."""
 
 
+def check_size(snapshot: Snapshot, max_links: int) -> None:
+    """Stop the program if the window has more links than --max-links allows."""
+    if snapshot.graph.links <= max_links:
+        return
+    if snapshot.whole:
+        window, way_out = "The whole period", "give a duration as --window"
+    else:
+        window, way_out = f"The window ending {format_time(snapshot.end)}", "shorten --window"
+    raise SwaywatchError(
+        f"{window} has {snapshot.graph.links:,} links, more than --max-links ({max_links:,}): "
+        f"raise that limit if memory allows, or {way_out}."
+    )
+
+
 class Engine:
     """Takes events from a source, closes windows, selects, and gives the results to a sink."""
 
@@ -187,12 +201,7 @@ class Engine:
         for snapshot in snapshots:
             if not self._settle():
                 return
-            if snapshot.graph.links > self._max_links:
-                raise SwaywatchError(
-                    f"The window ending {format_time(snapshot.end)} has {snapshot.graph.links:,} "
-                    f"links, more than --max-links ({self._max_links:,}): raise that limit if "
-                    "memory allows, or shorten --window."
-                )
+            check_size(snapshot, self._max_links)
             if self._finds_shifts:
                 self._detector.observe(snapshot)
             self._results.show(snapshot)

@@ -26,5 +26,5 @@ def warm_up(options: EngineOptions) -> None:
         }
     )
     results = Results(small)
-    with closing(Engine(small, Printer(results), results, Status())) as engine:
+    with closing(Engine(small, Printer(), results, Status())) as engine:
         engine.run(MemorySource(demo_data.events_of(demo_data.records(posts_per_hour=2))))

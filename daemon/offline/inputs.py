@@ -10,7 +10,6 @@ from pathlib import Path
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.base.times import NO_TIME
 from swaywatch.consumers.events.batch import Batch, Events
-from swaywatch.consumers.events.campaigns import Matcher
 from swaywatch.consumers.events.event import Kind
 from swaywatch.consumers.events.tabulation import Scorer, Tabulator
 from swaywatch.consumers.formats.lines import STANDARD_INPUT, name_of
@@ -18,6 +17,9 @@ from swaywatch.consumers.formats.tables.options import TableOptions
 from swaywatch.consumers.graphs.follows import read_follows
 from swaywatch.consumers.sources.files import FileReader
 from swaywatch.daemon.config.options import ReplayOptions
+from swaywatch.daemon.config.period import Period
+from swaywatch.daemon.offline.cutting import within
+from swaywatch.daemon.offline.unmatched_terms import TermTracker, warn_of_unmatched
 from swaywatch.daemon.render.terminal import progress
 from swaywatch.state.window.follows import Follows
 
@@ -42,7 +44,7 @@ def reader_for(options: ReplayOptions, paths: Sequence[str], scorer: Scorer | No
     tables = TableOptions(
         dict(options.columns.items()), options.dates, options.timezone or UTC, options.ids
     )
-    tabulator = Tabulator(scorer, Matcher(options.campaign))
+    tabulator = Tabulator(scorer, TermTracker(options.campaign))
     return FileReader(options.format, dict(zip(paths, cycle(kinds))), tabulator, tables)
 
 
@@ -54,13 +56,19 @@ def standing_follows(path: Path | None) -> Follows | None:
         return Follows(*read_follows(str(path), advance))
 
 
-def load(paths: Sequence[str], reader: FileReader, report: Callable[[Batch], None]) -> Events:
-    """Return the files' events in time order."""
+def load(
+    paths: Sequence[str],
+    reader: FileReader,
+    report: Callable[[Batch], None],
+    period: Period | None = None,
+) -> Events:
+    """Return the files' events in time order, and warn of each term that matches no text."""
     with progress("Reading", total_size(paths)) as advance:
         events = replace(reader, on_progress=advance).in_time_order(paths, report)
     if not (events.time != NO_TIME).any():
         raise nothing_usable(paths)
-    return events
+    warn_of_unmatched(reader.tabulator.campaigns, events)
+    return within(period, events, report) if period else events
 
 
 def nothing_usable(paths: Sequence[str]) -> UsageError:

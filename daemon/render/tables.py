@@ -18,7 +18,9 @@ from swaywatch.selection.choices import Scenario, SelectorName
 _SHIFTS_SHOWN = 20
 _LEGEND = """\
 Spread: the people that a set should reach in two steps. Gain: what an account adds to that.
-Audience: who acted on the account. Positive, negative: its opinion. New: not in the set before."""
+Audience: who acted on the account. Positive, negative: its opinion."""
+_LEGEND_OF_WINDOWS = f"{_LEGEND} New: not in the set before."
+_SHIFTS_BESIDE_WHOLE = "Shifts: what changed along the way. Their ranks are those of that time."
 _TITLES: dict[str, str] = {
     Scenario.ANY: "Widest reach",
     Scenario.POSITIVE: "Advocates",
@@ -60,7 +62,13 @@ def print_campaigns(
     for campaign in campaigns:
         print_tables([each for each in sets if each.campaign == campaign], rows)
         print_shifts([each for each in shifts if each.campaign == campaign])
-    new_console().print(_LEGEND, style="dim")
+    if not any(each.whole for each in sets):
+        legend = _LEGEND_OF_WINDOWS
+    elif shifts:
+        legend = f"{_LEGEND}\n{_SHIFTS_BESIDE_WHOLE}"
+    else:
+        legend = _LEGEND
+    new_console().print(legend, style="dim")
 
 
 def print_shifts(shifts: Sequence[Shift]) -> None:
@@ -160,14 +168,15 @@ def _print_seeds(
 
 
 def _heading(seed_set: SeedSet) -> str:
+    title = "Whole period" if seed_set.whole else "Window"
     notes = ""
-    if seed_set.partial:
+    if seed_set.partial and not seed_set.whole:
         notes += " (partial)"
     if seed_set.warming_up:
         notes += " (warming up)"
     window, graph = seed_set.window, seed_set.graph
     sizes = map(counted, (graph.events, graph.users, graph.links), ("event", "user", "link"))
-    return printable(f"Window {window.start} to {window.end}{notes}") + f"\n{', '.join(sizes)}"
+    return printable(f"{title} {window.start} to {window.end}{notes}") + f"\n{', '.join(sizes)}"
 
 
 def _table(seeds: Sequence[Seed], entered: set[str] | None) -> Table:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from swaywatch.consumers.base.arrays import Bools, Ints
 from swaywatch.consumers.base.times import format_time
 from swaywatch.consumers.events.event import Kind
-from swaywatch.daemon.results.messages import Opinion, SeedSet, Span
+from swaywatch.daemon.results.messages import Omissible, Opinion, SeedSet, Span
 from swaywatch.daemon.results.seed_sets import DECIMALS, opinion_of
 from swaywatch.selection.choices import Scenario
 from swaywatch.selection.inputs.scenarios import network_for
@@ -68,6 +68,7 @@ class Explanation(BaseModel):
 
     campaign: str
     window: Span
+    whole: Omissible[bool] = None
     user: str
     name: str | None
     audience: int
@@ -99,6 +100,7 @@ def explain(
     return Explanation(
         campaign=snapshot.campaign,
         window=Span(start=format_time(snapshot.start), end=format_time(snapshot.end)),
+        whole=snapshot.whole or None,
         user=snapshot.ids.take(own).decode()[0],
         name=snapshot.names_of(own)[0],
         audience=len(links),

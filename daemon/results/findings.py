@@ -6,12 +6,11 @@ from pathlib import Path
 
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.daemon.config.options import EngineOptions, ReplayOptions
+from swaywatch.daemon.config.period import ALL
 from swaywatch.daemon.config.windows import windowing_for
-from swaywatch.daemon.engine.status import Status
 from swaywatch.daemon.offline.inputs import standing_follows
-from swaywatch.daemon.offline.offline import load_files, run_offline
+from swaywatch.daemon.offline.offline import Replay
 from swaywatch.daemon.render.printer import Printer
-from swaywatch.daemon.results.current import Results
 from swaywatch.daemon.results.messages import SeedSet, Shift
 from swaywatch.state.resolve.accounts import among_listed
 from swaywatch.state.snapshot import Snapshot
@@ -29,8 +28,8 @@ class Findings:
 
 
 class _Recorder(Printer):
-    def __init__(self, results: Results, avoids_lull: bool) -> None:
-        super().__init__(results, avoids_lull=avoids_lull)
+    def __init__(self) -> None:
+        super().__init__()
         self._messages: list[str] = []
         self._forgotten: set[str] = set()
 
@@ -49,18 +48,31 @@ class _Recorder(Printer):
 
 
 def findings_in_files(
-    files: Sequence[str], options: ReplayOptions, with_window: bool = True
+    files: Sequence[str], options: ReplayOptions, with_history: bool = False
 ) -> Findings:
-    """Run the files through the engine. The window is the one that `replay` would show."""
-    avoids_lull = with_window and options.leaves_window_open()
-    status = Status()
-    events, options = load_files(files, options, status)
-    results = Results(options)
-    recorder = _Recorder(results, avoids_lull)
-    run_offline(events, options, recorder, results, status, finds_shifts=False)
-    shown = [recorder.worth_showing(name) for name in results.campaigns]
-    snapshots = [each.snapshot for each in shown if each.snapshot]
-    return Findings(snapshots, [one for each in shown for one in each.sets], recorder.history())
+    """Run the files through the engine. The window is the one that `replay` would show.
+
+    `with_history` asks for every window's sets, which the whole period alone does not need.
+    """
+    replay, recorder = Replay.of_files(files, options), _Recorder()
+    if with_history and options.leaves_window_open():
+        replay.run_windows(recorder, finds_shifts=False)
+    if options.wants_whole_period():
+        answer = replay.run_whole_period()
+        recorder.publish(answer.sets, [])
+    else:
+        answer = replay.run_windows(recorder, finds_shifts=False)
+    replay.conclude()
+    return Findings(answer.snapshots, answer.sets, recorder.history())
+
+
+def check_fit_for_store(options: ReplayOptions) -> None:
+    """Refuse the options that a state folder could only ignore."""
+    if options.window == ALL or options.period():
+        raise UsageError(
+            "--window all, --from and --until are only for files: name some, or leave these out "
+            "to read the daemon's state."
+        )
 
 
 def findings_in_store(folder: Path, only: list[str] | None) -> Findings:

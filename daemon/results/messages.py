@@ -93,6 +93,7 @@ class SeedSet(_Message):
     window: Span
     warming_up: bool
     partial: bool
+    whole: Omissible[bool] = None
     graph: GraphSize
     spread: float
     guarantee: Omissible[float] = None

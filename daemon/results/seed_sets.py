@@ -33,7 +33,7 @@ def seed_set_of(
     )
     trail = recent.trails.get(key)
     return SeedSet(
-        id=f"{key}/{end}/partial" if snapshot.partial else f"{key}/{end}",
+        id=f"{key}/{end}{_id_suffix(snapshot)}",
         campaign=snapshot.campaign,
         selector=selector,
         scenario=scenario,
@@ -41,6 +41,7 @@ def seed_set_of(
         window=Span(start=format_time(snapshot.start), end=end),
         warming_up=snapshot.warming_up,
         partial=snapshot.partial,
+        whole=snapshot.whole or None,
         graph=GraphSize(
             users=snapshot.linked_users, links=snapshot.graph.links, events=snapshot.events
         ),
@@ -99,6 +100,12 @@ def opinion_of(positive: float, negative: float, messages: int) -> Opinion | Non
     positive, negative = round(positive, DECIMALS), round(negative, DECIMALS)
     unknown = round(max(0.0, 1.0 - positive - negative), DECIMALS)
     return Opinion(positive=positive, negative=negative, unknown=unknown)
+
+
+def _id_suffix(snapshot: Snapshot) -> str:
+    if snapshot.whole:
+        return "/whole"
+    return "/partial" if snapshot.partial else ""
 
 
 def _change(before: Sequence[str], after: Sequence[str]) -> Change:

@@ -83,20 +83,11 @@ def test_inspect_accounts_for_every_record():
     )
 
 
-def test_replay_shows_the_busiest_window_if_its_own_choice_ends_in_a_lull():
-    events = [*chatter(100), *(event(900, "post", f"late{n}") for n in range(50))]
-    done = swaywatch("replay", "-", "--window", "1m", stdin=lines(events))
-    assert b"50 events, 0 users" in done.stdout
-    done = swaywatch("replay", "-", stdin=lines([*events[:-50], *(event(2000, "post", "x"),) * 50]))
-    assert "so this is the busiest" in done.stderr
-    assert b"2,000 events" in done.stdout
-
-
 def test_explain_and_export_take_the_window_that_replay_shows():
     stream = lines([*chatter(100), *(event(2000, "post", "x"),) * 50])
     found = json.loads(swaywatch("explain", "u1", "-", "--json", stdin=stream).stdout)
     shown = swaywatch("replay", "-", stdin=stream).stdout.decode()
-    assert "Window {start} to {end}".format(**found["window"]) in shown
+    assert "Whole period {start} to {end}".format(**found["window"]) in shown
     assert found["sets"][0]["rank"] == 1
     assert b'"u1"' in swaywatch("export", "-", "--to", "gexf", stdin=stream).stdout
     empty = swaywatch("export", "-", "--to", "gexf", *SMALL, stdin=stream, status=2)

@@ -187,16 +187,6 @@ def test_scoring_on_several_cores_changes_no_score_even_if_a_helper_dies():
     assert scorer.score_all(texts, langs) == SCORER.score_all(texts, langs)
 
 
-@pytest.mark.parametrize(("forgotten", "is_shown"), [("stranger", True), ("gone", False)])
-def test_the_busiest_window_is_not_shown_once_it_holds_a_forgotten_account(forgotten, is_shown):
-    busy = [event(0, "like", f"fan{n}", star) for star in ("gone", "kept") for n in range(600)]
-    stream = lines(
-        [*busy, event(10**6, "forget", forgotten), *[event(10**6, "like", "a", "b")] * 30]
-    )
-    for command in (["replay"], ["export", "--to", "gexf"]):
-        assert (b"gone" in swaywatch(*command, "-", stdin=stream).stdout) == is_shown
-
-
 def test_the_shifts_at_the_end_leave_out_an_account_that_was_forgotten_since(tmp_path):
     config = tmp_path / "swaywatch.toml"
     config.write_text('[[campaign]]\nname = "c"\nwatch_accounts = ["gone", "kept"]\n')
