@@ -75,7 +75,8 @@ def test_hostile_ids_and_handles_stay_text_in_the_terminal_csv_and_graph_files(t
     assert b"\x1b" not in shown
     assert b"[bold red]" in shown
 
-    rows = list(csv.DictReader(io.StringIO(swaywatch("export", path).stdout.decode(), newline="")))
+    exported = swaywatch("export", path, "--window", "all").stdout.decode()
+    rows = list(csv.DictReader(io.StringIO(exported, newline="")))
     assert sorted(row["name"].removeprefix("'") for row in rows) == sorted(HOSTILE)
     assert not [row for row in rows if row["user"].lstrip()[0] in "=+-@"]
 

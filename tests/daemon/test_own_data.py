@@ -53,8 +53,9 @@ def test_a_platforms_records_that_are_fed_give_the_messages_of_replay(site, need
 def test_follows_break_a_tie(tmp_path, content):
     (tmp_path / "follows").write_text(content)
     events = [event(0, "like", "fan", star) for star in "ab"]
-    [seeds] = replayed(events, "--scenarios", "any", "--follows", tmp_path / "follows")
-    assert [seed["user"] for seed in json.loads(seeds)["seeds"]] == ["b", "a"]
+    window, period = replayed(events, "--scenarios", "any", "--follows", tmp_path / "follows")
+    for each in (window, period):
+        assert [seed["user"] for seed in json.loads(each)["seeds"]] == ["b", "a"]
 
 
 def test_inspect_accounts_for_every_record():

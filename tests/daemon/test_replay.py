@@ -108,10 +108,9 @@ def test_celf_goes_first_and_ties_go_to_the_id_that_sorts_first_as_text():
     events = [event(0, "like", f"fan{star}", star) for star in (9, 10, 100)]
     options = ("--selectors", "leaderboard,celf", "--scenarios", "any", "-k", 2, "--json")
     sets = messages(swaywatch("replay", "-", *options, stdin=gzip.compress(lines(events))))
-    assert [(each["selector"], users(each)) for each in sets] == [
-        ("celf", ["10", "100"]),
-        ("leaderboard", ["10", "100"]),
-    ]
+    expected = [("celf", ["10", "100"]), ("leaderboard", ["10", "100"])]
+    # Once for the window, and once for the whole period.
+    assert [(each["selector"], users(each)) for each in sets] == expected * 2
 
 
 def test_two_replays_give_the_same_bytes_and_skip_no_window():
