@@ -39,4 +39,6 @@ def _print_tables(replay: Replay, settings: Settings) -> None:
     else:
         answer = replay.run_windows(printer)
     replay.conclude()
+    if settings.wants_whole_period() and not answer.sets:
+        return  # No campaign has an event, so a legend would explain nothing.
     print_campaigns(replay.campaigns, answer.sets, printer.shifts, settings.rows_shown())

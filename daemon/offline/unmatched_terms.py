@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
@@ -69,15 +69,12 @@ class TermTracker(Matcher):
         if not self._first_texts:
             return ["No event has a text, so no term can match."]
         forgotten = _forgotten_handles(events)
-        accounts = _handles(events) - forgotten
+        accounts = {each: _letters(each) for each in _handles(events) - forgotten}
+        first_words = _words_in(self._first_texts, forgotten)
         complaints = []
         for term in self._unmatched:
-            texts = dict.fromkeys([*term.texts_with_clue, *self._first_texts])
-            words = Counter(word for text in texts for word in _WORD.findall(text))
-            allowed = [
-                word for word, _ in words.most_common() if word.lstrip("@#") not in forgotten
-            ]
-            complaints.append(_complaint(term, allowed, accounts))
+            words = _words_in(term.texts_with_clue, forgotten) | first_words
+            complaints.append(_complaint(term, words, accounts))
         return complaints
 
     def _note(self, folded: str) -> None:
@@ -99,28 +96,35 @@ def warn_of_unmatched(matcher: Matcher, events: Events) -> None:
             logger.warning("%s", complaint)
 
 
-def _complaint(term: _Term, words: Sequence[str], accounts: Iterable[str]) -> str:
-    """`words` are those of the texts, the most used first."""
+def _words_in(texts: Sequence[str], forgotten: Set[str]) -> dict[str, str]:
+    """Return each word with its `_letters`, the most used first."""
+    counts = Counter(word for text in texts for word in _WORD.findall(text))
+    words = [word for word, _ in counts.most_common() if word.lstrip("@#") not in forgotten]
+    return {word: _letters(word) for word in words}
+
+
+def _complaint(term: _Term, words: Mapping[str, str], accounts: Mapping[str, str]) -> str:
+    """Word the warning. Each of the `words` and `accounts` comes with its `_letters`."""
     complaint = f"The term {quote(term.written)} of the campaign {term.campaign} matches no text."
     letters = _letters(fold(term.written))
     if not letters:
         return complaint
-    longer = [word for word in words if letters in _letters(word)][:_MISSES_SHOWN]
+    longer = [word for word, own in words.items() if letters in own][:_MISSES_SHOWN]
     if near := longer or _spelled_alike(letters, words):
         complaint += f" Near misses: {', '.join(map(quote, near))}."
     prefix = f"{term.written}*"
     if stem_of(prefix) != prefix and any(map(pattern_of([prefix]).search, longer)):
         complaint += f" To match every word that starts with it, give {quote(prefix)}."
     named = {word.lstrip("@#") for word in longer}
-    handles = [each for each in accounts if letters in _letters(each) and each not in named]
+    handles = [each for each, own in accounts.items() if letters in own and each not in named]
     if handles:
         shortest = sorted(handles, key=lambda each: (len(each), each))[:_MISSES_SHOWN]
         complaint += f" Terms match only text, not accounts like {', '.join(map(quote, shortest))}."
     return complaint
 
 
-def _spelled_alike(letters: str, words: Sequence[str]) -> list[str]:
-    by_letters = {_letters(word): word for word in reversed(words)}
+def _spelled_alike(letters: str, words: Mapping[str, str]) -> list[str]:
+    by_letters = {own: word for word, own in reversed(list(words.items()))}
     alike = get_close_matches(letters, by_letters, _MISSES_SHOWN, _LEAST_LIKENESS)
     return [by_letters[each] for each in alike]
 
