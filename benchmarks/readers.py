@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+from pyarrow.csv import ParseOptions, read_csv
+from pyarrow.parquet import write_table
 from xopen import xopen
 
 from benchmarks import generated
@@ -40,7 +42,9 @@ def main():
         dated = ((u, v, s, datetime.fromtimestamp(s, UTC).strftime(spelling)) for u, v, s in rows)
         return "".join(layout.format(*row) for row in dated).encode()
 
-    _race("CSV", b"from,to,time,kind\n", table("{0},{1},{3},reply\n"), _interner(",", 0, 1))
+    _race(
+        "CSV", b"from,to,time,kind\n", table("{0},{1},{3},reply\n"), _interner(",", 0, 1), goal=1.5
+    )
     spelled = table("{0},{1},{3}\n", "%m/%d/%Y %I:%M:%S %p")
     _race("CSV, US dates", b"from,to,time\n", spelled, _interner(",", 0, 1))
     _race("SNAP", b"", table("{0} {1} {2}\n"), _interner(" ", 0, 1))
@@ -49,7 +53,7 @@ def main():
         _race("Higgs", b"", content[: content.index(b"\n", _SMALL_BYTES) + 1], _interner(" ", 0, 1))
     if content := _content(AIRLINE):
         header, _, body = content.partition(b"\n")
-        _race("CSV with text", header + b"\n", body, _interner(",", 0, 4))
+        _race("CSV with text", header + b"\n", body, _interner(",", 0, 4), goal=0.7)
 
 
 def _content(path):
@@ -59,14 +63,18 @@ def _content(path):
         return file.read().rstrip(b"\n") + b"\n"
 
 
-def _race(name, header, body, peer):
+def _race(name, header, body, peer, goal=0.5):
     copies = -(-_SMALL_BYTES // len(body))
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small"), Path(folder, "large")
         small.write_bytes(header + body * copies)
         large.write_bytes(header + body * copies * 10)
         small_s, large_s, peer_s = _best(_read, small), _best(_read, large), _best(peer, large)
-    compare(f"Reading {name}", large_s, peer.__doc__, peer_s, goal=0.5)
+        if goal > 0.5:
+            table = read_csv(large, parse_options=ParseOptions(newlines_in_values=True))
+            write_table(table, parquet := Path(folder, "parquet"))
+            compare(f"Reading {name} as Parquet", _best(_read, parquet), "as CSV", large_s, goal=1)
+    compare(f"Reading {name}", large_s, peer.__doc__, peer_s, goal)
     print(f"  ten times the file takes {large_s / small_s:.1f} times as long (goal 12 at most)")
 
 

@@ -21,7 +21,7 @@ _SELECTORS = ("k", "selectors", "measure", "model", "epsilon", "rbneim", "ls_cli
 _SELECTION = (*_SELECTORS, "scenarios", "opinion", "dask")
 _GRAPH = ("undirected", "weighted", "evaluate", "runs", "max_links")
 _ALL_METHODS = {"selectors": "celf,rbneim,ls-clique"}
-_FILES = ("format", "kind", "columns", "ids", "dates", "timezone")
+_FILES = ("format", "kind", "columns", "ids", "dates", "timezone", "encoding")
 _PERIOD = ("from", "until")
 _SECURITY = [name for name in OPTIONS if name.startswith(("security_", "ssl_", "sasl_"))]
 _KAFKA = ("bootstrap", "prefix", *_SECURITY)
@@ -143,13 +143,13 @@ cli = click.version_option(package_name="swaywatch")(
             _command(
                 "inspect",
                 "Say what files (or -) hold, or print them as canonical events.",
-                (*_FILES, *_CAMPAIGNS, "json"),
+                (*_FILES, *_PERIOD, *_CAMPAIGNS, "json"),
                 _FILE_ARGUMENTS,
             ),
             _command(
                 "feed",
                 "Send files (or -) to the events topic.",
-                (*_LOG, *_FILES, "partitions", "speed"),
+                (*_LOG, *_FILES, *_PERIOD, "partitions", "speed"),
                 _FILE_ARGUMENTS,
             ),
             _command(

@@ -74,7 +74,7 @@ def read_blocks(
                 if raw.seekable():
                     on_progress(raw.tell() - position)
                     position = raw.tell()
-        except (_ReadError, EOFError) as error:
+        except (ReadError, EOFError) as error:
             raise DamagedFileError(line, error) from None
     if rest:
         yield replace(_block(line, rest), unfinished=True)
@@ -90,8 +90,8 @@ def _block(first_line: int, lines: bytes) -> Block:
     return Block(first_line, lines.removeprefix(BOM_UTF8) + b"\n")
 
 
-class _ReadError(Exception):
-    pass
+class ReadError(Exception):
+    """The next chunk of a file cannot be read or unpacked."""
 
 
 def _chunks(raw: BufferedReader) -> Iterator[bytes]:
@@ -112,5 +112,5 @@ def _chunks(raw: BufferedReader) -> Iterator[bytes]:
                 parts, size = [], 0
     except Exception as error:  # Each codec has an error class of its own.
         yield b"".join(parts)
-        raise _ReadError(error) from None
+        raise ReadError(error) from None
     yield b"".join(parts)

@@ -30,6 +30,7 @@ from swaywatch.consumers.formats.lines import (
     STANDARD_INPUT,
     Block,
     DamagedFileError,
+    ReadError,
     name_of,
     read_blocks,
 )
@@ -150,13 +151,21 @@ class FileReader:
 def _start_of(chunks: Iterator[bytes], is_pipe: bool) -> tuple[bytes, Iterator[bytes]]:
     """Return a file's first bytes, the same however a pipe cuts it, and all its chunks."""
     start = b""
-    for chunk in chunks:
-        start += chunk
-        if is_pipe and may_be_live(start):
-            return start.partition(b"\n")[0], chain([start], chunks)
-        if len(start) >= SAMPLE_BYTES:
-            break
+    try:
+        for chunk in chunks:
+            start += chunk
+            if is_pipe and may_be_live(start):
+                return start.partition(b"\n")[0], chain([start], chunks)
+            if len(start) >= SAMPLE_BYTES:
+                break
+    except ReadError as error:
+        chunks = _raising(error)  # What came before the damage is still read.
     return start[:SAMPLE_BYTES], chain([start], chunks)
+
+
+def _raising(error: Exception) -> Iterator[bytes]:
+    yield from ()
+    raise error
 
 
 def _date_by_predecessor(events: Events) -> Events:

@@ -26,13 +26,13 @@ def main(settings: Settings, files: Sequence[str]) -> None:
         feeder = Feeder(log, Topics(settings.prefix), settings.partitions, settings.speed)
         limit = log.largest_record(feeder.topic)
         reader = replace(reader, tabulator=Tabulator(passing_limit=limit))
-        if list(files) == [STANDARD_INPUT]:
+        if list(files) == [STANDARD_INPUT] and not settings.period():
             # A live pipe has no end to wait for, so it goes out in the order it comes.
             for batch in reader.batches(STANDARD_INPUT):
                 feeder.report(batch)
                 feeder.send(batch.events)
         else:
-            events = load(files, reader, feeder.report)
+            events = load(files, reader, feeder.report, settings.period())
             with progress("Feeding", len(events)) as advance:
                 feeder.send(events, advance)
     sent = feeder.outcomes.counts["accepted"]

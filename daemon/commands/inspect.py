@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from swaywatch.consumers.base.arrays import Bools, positions_in
+from swaywatch.consumers.base.errors import counted
 from swaywatch.consumers.base.strings import SEPARATOR
 from swaywatch.consumers.base.times import NO_TIME, format_time
 from swaywatch.consumers.events.batch import Events
@@ -19,13 +20,16 @@ from swaywatch.consumers.formats.lines import name_of
 from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.config.windows import fitted_to, flags_of, windowing_for
 from swaywatch.daemon.engine.outcomes import Outcomes
+from swaywatch.daemon.offline.cutting import within
 from swaywatch.daemon.offline.inputs import nothing_usable, reader_for, total_size
+from swaywatch.daemon.offline.unmatched_terms import warn_of_unmatched
 from swaywatch.daemon.render.terminal import printable, progress
 from swaywatch.state.resolve.duplicates import first_copies
 from swaywatch.state.resolve.resolver import are_posts, mentions_in
 
 logger = logging.getLogger(__name__)
 
+_FEW_LINKS_PER_EVENT = 0.2
 _ROWS_AT_A_TIME = 20_000
 
 
@@ -33,6 +37,7 @@ def main(settings: Settings, files: Sequence[str]) -> None:
     """Print facts about the files or, with --json, their events."""
     outcomes = Outcomes()
     parts = []
+    hints: list[str] = []
     formats = dict.fromkeys(files, frozenset[str]())
     # Only --json needs the records, and they are kept only where there is no scorer.
     reader = reader_for(settings, files, None if settings.as_json else NoScores())
@@ -43,7 +48,11 @@ def main(settings: Settings, files: Sequence[str]) -> None:
                 outcomes.count_unusable(batch)
                 parts.append(batch.events)
                 formats[path] |= batch.formats
+                hints += batch.hints
     read = Events.concat(parts)
+    warn_of_unmatched(tabulator.campaigns, read)
+    if period := settings.period():
+        read = within(period, read, outcomes.count_unusable)
     given = first_copies(read)
     events = _with_targets(given)
     outcomes.count({"accepted": len(events), "duplicate": len(read) - len(events)})
@@ -58,6 +67,7 @@ def main(settings: Settings, files: Sequence[str]) -> None:
         facts = [
             *(("file", f"{name} ({found})") for name, found in named),
             *_facts(events, outcomes, settings),
+            *(("warning", hint) for hint in dict.fromkeys(hints)),
         ]
         for label, fact in facts:
             print(f"{label:<10}{printable(fact)}")
@@ -79,7 +89,7 @@ def _canonical(events: Events, had_no_target: Bools) -> Iterator[bytes]:
         rows = np.arange(start, min(start + _ROWS_AT_A_TIME, len(events)))
         records = records_of(part := events.take(rows))
         mentioning, mentioned = mentions_in(part)
-        counted = set(zip(mentioning.tolist(), mentioned.cells(), strict=True))
+        counting = set(zip(mentioning.tolist(), mentioned.cells(), strict=True))
         listed, kept = (
             np.bincount(each, minlength=len(rows))
             for each in (part.mentions.unpack()[0], mentioning)
@@ -87,7 +97,7 @@ def _canonical(events: Events, had_no_target: Bools) -> Iterator[bytes]:
         changed = (listed > kept) | (had_no_target[rows] & (part.target.lengths() > 0))
         for row in np.flatnonzero(changed).tolist():
             users = dict.fromkeys(part.mentions.cell(row).split(SEPARATOR))
-            named = [user for user in users if (row, user) in counted]
+            named = [user for user in users if (row, user) in counting]
             records[row] = amended(records[row], target=part.target.cell(row), mentions=named)
         yield b"\n".join([*records, b""])
 
@@ -113,7 +123,13 @@ def _facts(events: Events, outcomes: Outcomes, settings: Settings) -> Iterator[t
     yield "targets", f"{on_others:,} another account, {on_self:,} oneself, {unknown:,} unknown"
     yield "mentions", f"{mentions:,}"
     if not on_others + mentions:
-        yield "note", "No event links two accounts, so there can be no seeds."
+        yield "warning", "No event links two accounts, so there can be no seeds."
+    elif on_others + mentions < _FEW_LINKS_PER_EVENT * len(events):
+        links = counted(int(on_others) + mentions, "link")
+        yield (
+            "warning",
+            f"Only {links} in {len(events):,} events: replies or reposts may be missed.",
+        )
     for index, campaign in enumerate(settings.campaign):
         if campaign.terms:
             matches = np.count_nonzero(events.campaigns & np.uint64(1 << index))

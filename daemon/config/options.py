@@ -22,6 +22,7 @@ from swaywatch.daemon.config.values import (
     Address,
     ColumnName,
     Duration,
+    Encoding,
     FormatName,
     Mechanism,
     SecurityProtocol,
@@ -137,8 +138,11 @@ class FileOptions(Options):
     ids: Word[Literal["handles", "exact"]] | None = option(
         None, "KIND", "handles or exact: a table's accounts. Default: by its header."
     )
-    dates: Word[Literal["day-first", "month-first"]] | None = option(
-        None, "ORDER", "day-first or month-first, where no date in a table tells."
+    dates: Word[Literal["day-first", "month-first", "year-first"]] | None = option(
+        None, "ORDER", "day-first, month-first or year-first, where no date tells."
+    )
+    encoding: Encoding | None = option(
+        None, "NAME", "Such as utf-8, cp1252 or utf-16. Default: by the file's content."
     )
     timezone: ZoneInfo | None = option(
         None, "ZONE", "Of a table's times that name none, such as Europe/Berlin. Default: UTC."

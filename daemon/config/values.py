@@ -33,6 +33,14 @@ def _picture(path: Path) -> Path:
     return path
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("is no encoding; some are utf-8, cp1252 and utf-16") from None
+    return name
+
+
 def _distinct(items: list[Any]) -> list[Any]:
     if not items:
         raise ValueError("should name at least one")
@@ -57,10 +65,21 @@ ColumnName = Literal[
     "lang",
     "sentiment",
     "platform",
+    "zone",
+    "reply_to",
+    "reply_ref",
+    "is_reply",
+    "repost_of",
+    "repost_ref",
+    "is_repost",
+    "quote_of",
+    "quote_ref",
+    "is_quote",
 ]
 ActionName = Literal["repost", "reply", "quote", "mention", "like", "follow"]
 ExportName = Literal["csv", "gexf", "graphml"]
 SecurityProtocol = Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"]
 Mechanism = Literal["plain", "scram-sha-256", "scram-sha-512"]
 Address = Annotated[str, AfterValidator(_address)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
 Picture = Annotated[Path, AfterValidator(_picture)]

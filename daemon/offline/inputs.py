@@ -45,7 +45,8 @@ def reader_for(options: ReplayOptions, paths: Sequence[str], scorer: Scorer | No
         dict(options.columns.items()), options.dates, options.timezone or UTC, options.ids
     )
     tabulator = Tabulator(scorer, TermTracker(options.campaign))
-    return FileReader(options.format, dict(zip(paths, cycle(kinds))), tabulator, tables)
+    kind_by_path = dict(zip(paths, cycle(kinds)))
+    return FileReader(options.format, kind_by_path, tabulator, tables, encoding=options.encoding)
 
 
 def standing_follows(path: Path | None) -> Follows | None:

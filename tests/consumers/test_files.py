@@ -121,7 +121,8 @@ def test_adjacent_higgs_rows_of_one_tweet_are_one_event(load, monkeypatch, block
 
 def test_bad_rows_of_an_edge_list_are_rejected_by_line(load):
     rows = ["# who whom when", f"a b {T0}", "a b", "a b soon", "a b 12", f"{'x' * 513} b {T0}"]
-    loaded = load("\n".join(rows).encode() + b"\n\xff b %d\n" % T0 + FORMS["snap"], kind=Kind.LIKE)
+    content = "\n".join(rows).encode() + b"\n\xff b %d\n" % T0 + FORMS["snap"]
+    loaded = load(content, kind=Kind.LIKE, encoding="utf-8")
     assert [row[1] for row in loaded.rows] == [Kind.LIKE] * 3
     assert list(loaded.rejected) == [3, 4, 5, 6, 7]
     causes = ["found 2 field", "time 'soon'", "before 1990", "512 bytes", "not UTF-8"]
@@ -159,18 +160,23 @@ def test_a_truncated_archive_gives_what_is_whole_and_says_where_it_ends(load):
     [
         ("hello\n", "Cannot tell the format"),
         ("actor,target\na,b\n", "no column for the time among 'actor', 'target'"),
-        (b"PK\x03\x04", "save or unpack it as CSV"),
+        (b"PK\x03\x04", "unpack it, or save it as CSV"),
         ("% bip unweighted\n1 1 1 5\n", "bipartite"),
         ("% asym unweighted\n1 2\n", "has no times"),
-        (FORMS["snap"].decode().encode("utf-16"), "is UTF-16"),
-        ("标题\nactor,time\n".encode("utf-16"), "is UTF-16"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "is a workbook"),
-        (FORMS["events"].replace(b"\n", b"\r"), "CR alone"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "a workbook that cannot be read"),
+        (b"PAR1\0\0", "a Parquet file that is damaged or cut off"),
     ],
 )
 def test_a_file_that_cannot_be_read_by_lines_is_refused_with_the_cause(load, content, cause):
     with pytest.raises(UsageError, match=cause):
         load(content)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("encoding", "end"), [("utf-16", "\r\n"), ("utf-8", "\r")])
+def test_any_format_may_be_in_utf_16_or_have_cr_line_ends(load, form, encoding, end):
+    saved = FORMS[form].decode().replace("\n", end).encode(encoding)
+    assert load(saved).rows == load(FORMS[form]).rows != []
 
 
 def test_zero_bytes_in_the_first_line_cost_only_that_line(load):
@@ -202,8 +208,10 @@ fields = st.sampled_from([b"a", b"#", b"1", b"RT", b"9" * 19, b"%d" % T0]) | st.
 @given(st.lists(st.lists(fields, max_size=5).map(b" ".join)), st.sampled_from(list(FORMS)))
 def test_every_line_is_an_event_a_skip_or_a_rejection(load, rows, form):
     content = b"".join(b" " + row + b"\n" for row in rows)
-    loaded = load(content, format=form)
-    assert len(loaded.rows) + loaded.skipped.total() + len(loaded.rejected) == content.count(b"\n")
+    loaded = load(content, format=form, encoding="utf-8")
+    assert len(loaded.rows) + loaded.skipped.total() + len(loaded.rejected) == len(
+        content.splitlines()
+    )
 
 
 def test_the_counts_of_public_streams(needs):

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.events.event import Kind
 from swaywatch.consumers.formats import lines as line_reading
+from swaywatch.consumers.formats.tables import splitting
 from swaywatch.consumers.formats.tables.options import TableOptions
+from swaywatch.consumers.sources import files
 from tests.support.events import T0
 
 CLEAN = """\
@@ -30,6 +32,8 @@ def dated(first, second):
 def any_blocks(request, monkeypatch):
     monkeypatch.setattr(line_reading, "BLOCK_BYTES", request.param)
     monkeypatch.setattr(line_reading, "_READ_BYTES", min(request.param, 8192))
+    monkeypatch.setattr(splitting, "STRETCH_BYTES", request.param)
+    monkeypatch.setattr(files, "SAMPLE_BYTES", max(request.param, 200))
 
 
 @pytest.mark.usefixtures("any_blocks")
@@ -40,6 +44,12 @@ def any_blocks(request, monkeypatch):
         CLEAN.rstrip(),
         "\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        dated("15 November 2023 09:00:01 (UTC+9)", "2023-11-15 13:00 [GMT]"),
+        dated("2023-11-15 01:00:01", "2023-11-15 14:00").replace("time,", "Time (GMT+01:00),"),
         CLEAN.replace(",", " | "),
         "sep=,\nKettle export, March\n,,,\n" + CLEAN.replace("\n", "\n,,,\n\n"),
         CLEAN.replace("time,kind,actor,target", "Created At,TYPE,From,To"),
@@ -91,11 +101,16 @@ def test_options_settle_the_order_the_zone_and_the_columns(load):
         ),
         (dated("13/04/2026", "04/14/2026"), "line 3: .* is month-first, but .* is day-first"),
         (dated("45245.5", "45245.6"), "a spreadsheet's count of days"),
-        (CLEAN.replace("bo", "1.23457E+18"), "line 3: a spreadsheet has rounded .* as text"),
-        (CLEAN.replace("bo", "1E+18"), "line 3: a spreadsheet has rounded"),
-        (CLEAN.replace("bo", "123456789012345680.0"), "line 3: a spreadsheet has rounded"),
+        (dated("14/03/24", "14/03/24"), "--dates day-first or --dates year-first"),
+        (dated("01/03/21", "01/04/24"), "--dates day-first or .* or --dates year-first"),
+        (
+            f"user_id,time\n1.23457E+18,{T0}\n1E+18,{T0}\n",
+            "line 2: a spreadsheet has rounded .* text",
+        ),
+        (f"time,source,text\n{T0},Daily Bugle,Hi\n", "name it: --columns actor='source'"),
+        (f"time,source,in_reply_to_status_id\n{T0},Web App,1\n", "one account's archive"),
+        (f"id,user_id,time,reply_to\n1,2,{T0},3\n", "--columns reply_ref='reply_to' or --columns"),
         ("user_id,time\n" + "".join(f"11780078132573{n}0000,{T0}\n" for n in "123"), "has rounded"),
-        (CLEAN.encode("cp1252"), "line 2 is not UTF-8: save the file as CSV UTF-8"),
         (CLEAN.replace("actor", "who"), "no column for the actor among 'time', 'kind', 'who'"),
     ],
 )
@@ -111,13 +126,19 @@ def test_what_is_ambiguous_is_refused_with_the_fix(load, content, words):
         (f"{T0},wink,a,b\n", "kind 'wink' is not one of"),
         (f"{T0},like,,b\n", "actor is missing"),
         (",like,a,b\n", "time is missing"),
-        ("2023-02-30 10:00:00,like,a,b\n", "is no real time"),
-        ("2023-11-15 10:00 EST,like,a,b\n", "holds 'est'"),
+        ("2023-02-30 10:00:00,like,a,b\n", "is not a real date"),
+        ("15 Nov 2023 25:00 pm,like,a,b\n", "is not a real date"),
+        ("November 2023,like,a,b\n", "is not a real date"),
+        ("15 Nov 2023 10:00 (EST),like,a,b\n", "has the zone EST"),
+        (f"{T0},like,4.44E+14,b\n", "has rounded the id"),
+        (f"{T0},like,a,1E+18\n", "has rounded the id"),
+        (f"{T0},like,a,123456789012345680.0\n", "has rounded the id"),
+        ("2023-11-15 10:00 EST,like,a,b\n", "has the zone EST"),
         (f"{T0},like,a,b,c\n", "it has 5 fields, but the header has 4"),
         (f"{T0},like,a", "it has 3 fields"),
         (f'{T0},like,a,"b\n', "opens a quotation mark and does not close it"),
         (f"{T0},like,a,{'b' * 513}\n", "longer than 512 bytes"),
-        (f"{T0},like,a,zoë".encode()[:-1], "it is cut off"),
+        (f"{T0},like,a,zoë".encode()[:-1], "is damaged or cut off"),
         ("Total: 2,,,\n", "time 'Total: 2'"),
     ],
 )
@@ -160,7 +181,7 @@ def test_a_stray_quotation_mark_loses_only_its_line(load, closed_later):
             "1,Ann,Bo",
             {"actor": "ann", "target": "bo"},
         ),
-        ("username,text,in_reply_to_user_id", "ann,@bo hi,2", {"target": None, "mentions": ["bo"]}),
+        ("username,text,in_reply_to_user_id", "ann,@bo hi,2", {"kind": "reply", "target": "bo"}),
         ("author_id,author,text", "1,ann,hi @bo", {"actor": "ann", "mentions": ["bo"]}),
         ("source,name", "Twitter for iPhone,ann", {"actor": "ann"}),
         ("source,target,name", "a,b,an edge", {"actor": "a"}),
@@ -184,7 +205,7 @@ def test_columns_may_be_given_partly_by_name_and_partly_by_number(load):
 @pytest.mark.parametrize("none", ["0001-01-01T00:00:00", "1/1/0001 12:00 AM", "Jan 1, 0001"])
 def test_the_year_one_is_not_taken_for_2001(load, none):
     loaded = load(f'actor,target,time\na,b,{T0}\nc,d,"{none}"\n')
-    assert (len(loaded.rows), list(loaded.rejected.values())) == (1, ["time is before 1990"])
+    assert (len(loaded.rows), list(loaded.rejected)) == (1, [3])
 
 
 def test_rows_that_share_a_posts_id_are_duplicates_only_if_they_share_the_link(load):
@@ -195,14 +216,30 @@ def test_rows_that_share_a_posts_id_are_duplicates_only_if_they_share_the_link(l
     assert first != second == third
 
 
-def test_handles_that_show_late_are_not_read_in_two_ways(load, monkeypatch):
-    monkeypatch.setattr(line_reading, "BLOCK_BYTES", 9)
-    monkeypatch.setattr(line_reading, "_READ_BYTES", 9)
+@pytest.mark.usefixtures("any_blocks")
+def test_handles_that_show_late_count_for_the_whole_table(load):
     content = f"actor,target,time\nBo,Ann,{T0}\ncy,@ann,{T0}\n[deleted],ann,{T0}\n"
-    with pytest.raises(UsageError, match="give --ids handles or --ids exact"):
-        load(content)
-    loaded = load(content, tables=TableOptions(ids="handles"))
+    loaded = load(content)
     assert ([row[3] for row in loaded.rows], loaded.skipped) == (["ann"] * 2, {"deleted author": 1})
+    assert [row[3] for row in load(content, tables=TableOptions(ids="exact")).rows] == [
+        "Ann",
+        "@ann",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("23/11/15", "23/11/16"), ("15/11/23", "16/11/23"), ("11/15/23", "11/16/23")],
+)
+def test_a_year_of_two_digits_is_the_number_that_stays_the_same(load, first, second):
+    assert [row[0] for row in load(dated(first, second)).rows] == [0, 86_400]
+
+
+def test_a_zones_abbreviation_counts_once_timezone_names_its_place(load):
+    tables = TableOptions(zone=ZoneInfo("America/New_York"))
+    assert (
+        load(dated("2023-11-14 19:00:01 EST", "2023-11-15 08:00 EST"), tables=tables).rows == ROWS
+    )
 
 
 @pytest.mark.usefixtures("any_blocks")
@@ -272,7 +309,22 @@ def test_times_that_share_an_hour_keep_their_minutes(load, microseconds, spellin
 
 @given(st.lists(st.lists(st.sampled_from(_CELLS), max_size=8), max_size=12))
 def test_every_row_is_an_event_a_skip_or_a_rejection(load, rows):
+    # With a cell too many, a row over several lines is taken for the work of stray marks.
+    rows = [row[:7] if "x\ny" in row else row for row in rows]
     csv.writer(text := io.StringIO()).writerows(rows)
     content = "time,actor,kind,target,text,sentiment,ref\n" + text.getvalue()
     loaded = load(content)
     assert len(loaded.events) + loaded.skipped.total() + len(loaded.rejected) == len(rows)
+
+
+_TEXTS = st.lists(st.sampled_from(["a", ",", '"', "\n", " ", "é", f"\nb,{T0},c\n"])).map("".join)
+
+
+@pytest.mark.usefixtures("any_blocks")
+@given(st.lists(_TEXTS, min_size=1, max_size=6), st.booleans())
+def test_valid_csv_is_never_cut_apart_with_or_without_a_flaw_beside_it(load, texts, is_flawed):
+    csv.writer(text := io.StringIO()).writerows(["a", T0, each] for each in texts)
+    flaw = "too,many,cells,here\n" if is_flawed else ""
+    loaded = load(f"actor,time,text\n{text.getvalue()}{flaw}", scorer=None, encoding="utf-8")
+    assert [each.get("text", "") for each in loaded.records] == [each.strip() for each in texts]
+    assert list(loaded.rejected) == [text.getvalue().count("\n") + 2] * is_flawed

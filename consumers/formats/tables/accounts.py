@@ -13,7 +13,7 @@ from swaywatch.consumers.events.validation import ID_TOO_LONG, MAX_ID_BYTES
 from swaywatch.consumers.formats.rounded_ids import ROUNDED, why_rounded
 from swaywatch.consumers.formats.tables import cells, words
 from swaywatch.consumers.formats.tables.cells import TEXT, Cells
-from swaywatch.consumers.formats.tables.layout import Form, Layout
+from swaywatch.consumers.formats.tables.layout import Form, Layout, fullest
 from swaywatch.consumers.formats.tables.options import Ids
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
@@ -198,8 +198,10 @@ def _why_odd(account: str) -> str:
 def _form_for(sheet: Sheet, layout: Layout, given: Ids | None) -> Form:
     """Take ids if every link has one, and else handles if every link has one of those."""
     actors = layout.accounts["actor"]
-    if len(actors) == 1:
-        return next(iter(actors))
+    whole = fullest(sheet, actors.values()) if len(actors) > 1 else actors.values()
+    usable = [form for form, place in actors.items() if place in whole]
+    if len(usable) == 1:
+        return usable[0]
     if given or sheet.header.tool.has_ids:
         return "handle" if given == "handles" else "id"
     needs_the_text = "text" in layout.others and "mentions" not in layout.accounts

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC
@@ -74,6 +74,12 @@ def layout_of(sheet: Sheet) -> Layout:
     for place in sheet.header.places_of(POST_OR_ACCOUNT):
         _add_post_or_account(sheet, place, layout)
     return layout
+
+
+def fullest(sheet: Sheet, places: Collection[int]) -> list[int]:
+    """Return those of the columns that have about as few gaps as any."""
+    counts = {place: cells.filled(sheet.values(place)).sum() for place in places}
+    return [place for place in places if counts[place] >= 0.9 * max(counts.values())]
 
 
 def _first_fitting(sheet: Sheet, name: str) -> int | None:
@@ -187,9 +193,9 @@ def _account_columns(
     usable = [place for place in places if sheet.sample(place) and place not in rounded]
     if name == "actor" and len(usable) > 1:
         # A column with gaps, or with display names, gives way to one without.
-        counts = {place: cells.filled(sheet.values(place)).sum() for place in usable}
-        usable = [place for place in usable if counts[place] >= 0.9 * max(counts.values())]
         usable.sort(key=lambda place: _share(sheet.sample(place), r"[^{]*\s.*") > 0.1)
+        whole = fullest(sheet, usable)
+        usable.sort(key=lambda place: place not in whole)
     for place in usable:
         for form in _forms_of(sheet, name, place, layout):
             forms.setdefault(form, place)

@@ -158,17 +158,22 @@ def _names(named: Listed, handles: Cells, count: int) -> Strings:
 
 
 def _distinct_ids(columns: dict[str, Any]) -> Strings:
-    """Rows that share an id are duplicates only if they share their link and their time too.
+    """Rows that share an id are duplicates only if they share their link too.
 
-    A table with a row for each link repeats the post's id, and some tools' `id` is the author's.
+    A table with a row for each link repeats the post's id. Where `id` is really the author's, the
+    time tells posts apart.
     """
     ids: Strings = columns["id"]
     if not len(ids.data):
         return ids
     keys = ids.hashes()
-    contents = columns["actor"].hashes() * np.uint64(3) + columns["target"].hashes()
-    contents += columns["time"].view(np.uint64)
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    if len(firsts) == len(keys):
+        return ids
+    actors = columns["actor"].hashes()
+    contents = actors * np.uint64(3) + columns["target"].hashes()
+    if len(firsts) == len(np.unique(actors)):
+        contents += columns["time"].view(np.uint64)
     rows = np.flatnonzero((keys != 0) & (contents != contents[firsts[numbers]]))
     pairs = zip(ids.take(rows).decode(), contents[rows].tolist(), strict=True)
     return ids.replace(

@@ -126,7 +126,6 @@ class _Splitter:
     def _rows(self, lines: list[str], is_last: bool) -> Iterator[tuple[int, list[str] | str]]:
         """Yield each row's cells, or what is wrong with it, with the line past its end."""
         delimiter = self._header.delimiter
-        needed = max(self._header.candidates(field)[0] for field in ("actor", "time"))
         start = 0
         while start < len(lines):
             first = start
@@ -136,7 +135,7 @@ class _Splitter:
                 for row in reader:
                     end = first + reader.line_num
                     is_too_long = "".join(row[len(self._header.names) :]).strip()
-                    if end > start + 1 and (is_too_long or len(row) <= needed):
+                    if end > start + 1 and is_too_long:
                         break  # Two stray marks have met.
                     start = end
                     yield end, row
