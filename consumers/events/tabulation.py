@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, Protocol
 
 import numpy as np
@@ -157,10 +157,11 @@ def _opinions(fields: Fields, scorer: Scorer) -> Int32s:
         shares = np.maximum([given, -given], 0)
     if texts := fields.get("text"):
         langs = fields.get("lang") or [None] * len(texts)
-        rows = [row for row in np.flatnonzero(np.isnan(shares[0])).tolist() if texts[row]]
-        scores = scorer.score_all([texts[row] for row in rows], [langs[row] for row in rows])
-        scored = {row: score for row, score in zip(rows, scores, strict=True) if score}
-        flat = list(chain.from_iterable(scored.values()))
-        shares[:, list(scored)] = np.reshape(flat, (-1, 2)).T
+        is_wanted = np.isnan(shares[0]) & np.fromiter(map(bool, texts), np.bool_, len(texts))
+        marks = is_wanted.tolist()
+        scores = scorer.score_all(list(compress(texts, marks)), list(compress(langs, marks)))
+        has_score = np.fromiter(map(bool, scores), np.bool_, len(scores))
+        flat = list(chain.from_iterable(filter(None, scores)))
+        shares[:, np.flatnonzero(is_wanted)[has_score]] = np.reshape(flat, (-1, 2)).T
     whole: Int32s = np.nan_to_num(np.rint(shares * WHOLE_SHARE), nan=UNSCORED).astype(np.int32)
     return whole

@@ -3,6 +3,8 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 SAMPLE_BYTES = 2**20
 _USUAL = ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
 
@@ -30,4 +32,12 @@ def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
     for chunk in filter(None, chunks):
         rest = chunk.removeprefix(b"\n") if follows_cr else chunk
         follows_cr = chunk.endswith(b"\r")
-        yield rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in rest else rest
+        yield _with_lf(rest) if b"\r" in rest else rest
+
+
+def _with_lf(chunk: bytes) -> bytes:
+    data = np.frombuffer(chunk, np.uint8)
+    after_cr = data[np.flatnonzero(data[:-1] == ord("\r")) + 1]
+    if (after_cr == ord("\n")).all() and not chunk.endswith(b"\r"):
+        return chunk.replace(b"\r", b"")  # Several times quicker than replacing two bytes.
+    return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

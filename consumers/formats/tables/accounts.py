@@ -182,6 +182,8 @@ def without_decimals(ids: Cells) -> Cells:
 
 def without_zeros(references: Cells) -> Cells:
     """Empty the cells that some tools fill with 0 or -1 to say that nothing is referred to."""
+    if cells.is_blank(references):
+        return references
     return cells.only(references, ~cells.among(references, ["0", "0.0", "-1"]))
 
 

@@ -43,13 +43,31 @@ def lengths(cells: Cells) -> Ints:
 
 def filled(cells: Cells) -> Bools:
     """Mark the cells that are not empty."""
-    return lengths(cells) > 0
+    if is_blank(cells):
+        return np.zeros(len(cells), np.bool_)
+    offsets = _offsets(cells)
+    return offsets[1:] > offsets[:-1]
+
+
+def is_blank(cells: Cells) -> bool:
+    """Say whether every cell is empty."""
+    return not len(_data(cells))
+
+
+def line_breaks(cells: Cells) -> Ints:
+    """Count the line breaks in each cell."""
+    offsets = _offsets(cells)
+    places = np.flatnonzero(_data(cells) == ord("\n")) + offsets[0]
+    return np.bincount(np.searchsorted(offsets, places, side="right") - 1, minlength=len(cells))
 
 
 def holds_any(cells: Cells, *marks: str) -> bool:
     """Say whether any mark may be in any cell. It is far quicker than a search of each."""
     data = _data(cells).tobytes()
-    return any(mark.encode() in data for mark in marks)
+    # A search for one byte is several times quicker, and most marks fail already at that.
+    return any(
+        all(map(data.__contains__, mark)) and mark in data for mark in map(str.encode, marks)
+    )
 
 
 def is_beyond_ascii(cells: Cells) -> bool:
@@ -75,22 +93,24 @@ def marks_of(booleans: Any) -> Bools:
 
 def only(cells: Cells, kept: Bools) -> Cells:
     """Empty the cells that are not marked."""
-    return cells if kept.all() else pc.if_else(pa.array(kept), cells, _EMPTY)
+    return cells if is_blank(cells) or kept.all() else pc.if_else(pa.array(kept), cells, _EMPTY)
 
 
 def first_filled(*columns: Cells) -> Cells:
     """Take each row's cell from the first column in which it is not empty."""
     result = columns[0]
     for column in columns[1:]:
-        is_wanted = ~filled(result) & filled(column)
-        if is_wanted.any():
+        if is_blank(result):
+            result = column
+        elif not is_blank(column):
+            is_wanted = ~filled(result) & filled(column)
             result = pc.if_else(pa.array(is_wanted), column, result)
     return result
 
 
 def looked_up(cells: Cells, keys: Cells, values: Cells) -> Cells:
     """Return for each cell the value beside the first key that equals it, or an empty one."""
-    if not filled(cells).any():
+    if is_blank(cells):
         return cells
     known = pa.array(filled(keys) & filled(values))
     return values.filter(known).take(pc.index_in(cells, keys.filter(known))).fill_null("")

@@ -175,7 +175,7 @@ class Links:
         """Take each row's cell from its kind's column, or else from the one for all kinds."""
         columns = [cells.only(column, self.kind == kind) for kind, column in own.items()]
         # A table may have only `in_reply_to` columns, and use them for its likes and reposts too.
-        is_other = ~np.isin(self.kind, (Kind.POST, Kind.MENTION))
+        is_other = (self.kind != Kind.POST) & (self.kind != Kind.MENTION)
         has_only_replies = not any(
             cells.filled(own[kind]).any() for kind in (Kind.REPOST, Kind.QUOTE)
         )

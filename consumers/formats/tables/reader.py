@@ -181,8 +181,19 @@ def _distinct_ids(columns: dict[str, Any]) -> Strings:
     )
 
 
+def _rows_of(column: Any, rows: Ints) -> Any:
+    """Rows ascend. Where none between them is left out, nothing is copied."""
+    start, end = int(rows[0]), int(rows[-1]) + 1
+    if end - start > len(rows):
+        return column.take(rows)
+    if not isinstance(column, Strings):
+        return column[start:end]
+    offsets = column.offsets[start : end + 1]
+    return Strings(column.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
 def _fields(columns: dict[str, Any], rows: Ints) -> dict[str, Any]:
-    fields = {name: column.take(rows) for name, column in columns.items()}
+    fields = {name: _rows_of(column, rows) for name, column in columns.items()}
     for name in fields.keys() & {"text"}:
         fields[name] = fields[name].to_pylist()
     for name in fields.keys() & {"lang", "sentiment", "platform"}:

@@ -60,7 +60,9 @@ class Sheet:
     def values(self, place: int | None) -> Cells:
         """Like `text`, with cells such as `NA` empty."""
         column = self.text(place)
-        return column if place is None else cells.only(column, ~cells.among(column, list(NO_VALUE)))
+        if not cells.holds_any(column, *NO_VALUE):
+            return column
+        return cells.only(column, ~cells.among(column, list(NO_VALUE)))
 
     def sample(self, place: int) -> list[str]:
         """Return up to 200 of a column's values, from all over the table."""

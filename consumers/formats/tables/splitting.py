@@ -18,7 +18,7 @@ from swaywatch.consumers.base.arrays import Ints
 from swaywatch.consumers.events.batch import Origin, Rejection
 from swaywatch.consumers.events.validation import MAX_RECORD_BYTES, TOO_LARGE
 from swaywatch.consumers.formats.lines import Block
-from swaywatch.consumers.formats.tables.cells import TEXT
+from swaywatch.consumers.formats.tables.cells import TEXT, line_breaks
 from swaywatch.consumers.formats.tables.header import Header
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
@@ -92,8 +92,8 @@ class _Splitter:
         except pa.ArrowInvalid:  # Such as a row of another length, or a byte that is not UTF-8.
             return False
         heights = np.ones(len(table), np.int64)
-        if has_quotes:
-            heights += sum(pc.count_substring(each, "\n").to_numpy() for each in table.columns)
+        for column in table.columns if has_quotes else ():
+            heights += np.concatenate([line_breaks(each) for each in column.chunks])
         self._tables.append(table)
         self._lines.append(self._line + np.cumsum(heights) - heights)
         self._line += int(heights.sum())
