@@ -1,11 +1,12 @@
 """Dates as people, spreadsheets and older APIs spell them. dateutil reads them."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple, cast, get_args
 
 from swaywatch.consumers.base.times import microseconds_of, parse_time
 
@@ -15,6 +16,9 @@ IN_NUMBERS = re.compile(r"(?<![\d:.])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!
 """A date such as 03/04/26, which needs an order."""
 _UNIX = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)\d+([.,]\d*)?")
 _TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
+_YEAR_ONE = re.compile(r"(?<![\d:.+-])0001\b")  # Databases write it for none.
+# With the year at the wrong end, a few days become as many years.
+_MUCH_LONGER = 100
 _MENDS = {
     r"([+-]\d\d:?\d\d) +(\([^()]*\)|[A-Z]{3,5})$": r"\1",  # A name that only repeats the offset.
     r"[()\[\]]": " ",
@@ -48,18 +52,11 @@ def parse_date(text: str, order: Order | None, zone: tzinfo) -> Moment:
         raise ValueError("was rounded by a spreadsheet; export times as text")
     if _UNIX.fullmatch(text):
         return Moment(parse_time(text.replace(",", ".")), has_zone=True)
-    if len(text) > 100 or re.search(
-        r"(?<![\d:.+-])0001\b", text
-    ):  # Databases write year 1 for none.
+    if len(text) > 100 or _YEAR_ONE.search(text):
         raise ValueError(_NOT_A_DATE)
     if numbers := IN_NUMBERS.search(text):
-        days = {day_in(numbers, each) for each in [order] if each} or {
-            day_in(numbers, "day-first") or day_in(numbers, "month-first"),
-            day_in(numbers, "month-first") or day_in(numbers, "day-first"),
-        }
-        if len(days) > 1:
-            raise ValueError("may have the day or the month first; write it as in 2026-07-10")
-        if (day := days.pop()) is None:
+        day = _day_in(numbers, order or order_of([numbers]))
+        if day is None:
             raise ValueError(_NOT_A_DATE)
         text = text.replace(numbers[0], day.date().isoformat())
     moment = _read(text, zone)
@@ -67,8 +64,32 @@ def parse_date(text: str, order: Order | None, zone: tzinfo) -> Moment:
     return Moment(microseconds_of(in_zone), has_zone=moment.tzinfo is not None)
 
 
-def day_in(numbers: re.Match[str], order: Order) -> datetime | None:
-    """Return the day that a match of `IN_NUMBERS` names in this order, if there is such a day."""
+def order_of(dates: Sequence[re.Match[str]]) -> Order:
+    """Return the one order in which these matches of `IN_NUMBERS` make sense, or raise."""
+    latest = datetime.now() + timedelta(days=2)
+    real: dict[Order, dict[int, datetime]] = {}
+    for order in get_args(Order):
+        days = enumerate(_day_in(each, order) for each in dates)
+        real[order] = {at: day for at, day in days if day and day.year >= 1990 and day < latest}
+    best = max(real, key=lambda order: len(real[order]))
+    others = real["month-first" if best == "day-first" else "day-first"]
+    if best != "year-first" and others.keys() - real[best].keys():
+        raise ValueError("is among dates of both orders; write them in one way, such as 2026-07-10")
+    orders = [order for order in real if len(real[order]) == len(real[best])]
+    if real[best] and "year-first" in orders:
+        spans = {order: max(real[order].values()) - min(real[order].values()) for order in orders}
+        orders = [order for order in orders if spans[order] <= _MUCH_LONGER * min(spans.values())]
+    # Wherever people write dates with dots, the day comes first.
+    has_dots = orders[0] == "day-first" and all(each[2] == "." for each in dates)
+    if not has_dots and any(real[order] != real[orders[0]] for order in orders):
+        choices = " or ".join(f"--dates {order}" for order in orders)
+        raise ValueError(
+            f"may be read in more than one way, and no other date tells: give {choices}"
+        )
+    return orders[0]
+
+
+def _day_in(numbers: re.Match[str], order: Order) -> datetime | None:
     first, _, second, third = numbers.groups()
     year, month, day = {
         "day-first": (third, second, first),

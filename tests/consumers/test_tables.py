@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.events.event import Kind
 from swaywatch.consumers.formats import lines as line_reading
-from swaywatch.consumers.formats.tables import splitting
 from swaywatch.consumers.formats.tables.options import TableOptions
 from swaywatch.consumers.sources import files
 from tests.support.events import T0
@@ -32,7 +31,6 @@ def dated(first, second):
 def any_blocks(request, monkeypatch):
     monkeypatch.setattr(line_reading, "BLOCK_BYTES", request.param)
     monkeypatch.setattr(line_reading, "_READ_BYTES", min(request.param, 8192))
-    monkeypatch.setattr(splitting, "STRETCH_BYTES", request.param)
     monkeypatch.setattr(files, "SAMPLE_BYTES", max(request.param, 200))
 
 
@@ -99,7 +97,7 @@ def test_options_settle_the_order_the_zone_and_the_columns(load):
             dated("03/04/2026", "05/04/2026"),
             "line 2: the date '03/04/2026' may .* --dates day-first",
         ),
-        (dated("13/04/2026", "04/14/2026"), "line 3: .* is month-first, but .* is day-first"),
+        (dated("13/04/2026", "04/14/2026"), "line 2: .* is among dates of both orders"),
         (dated("45245.5", "45245.6"), "a spreadsheet's count of days"),
         (dated("14/03/24", "14/03/24"), "--dates day-first or --dates year-first"),
         (dated("01/03/21", "01/04/24"), "--dates day-first or .* or --dates year-first"),

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swaywatch.consumers.base.arrays import Bools, Bytes, Ints, offsets_of
+from swaywatch.consumers.base.arrays import Bools, Bytes, Floats, Ints, offsets_of
 from swaywatch.consumers.base.strings import SEPARATOR, Strings
 
 Cells: TypeAlias = pa.LargeStringArray
@@ -83,6 +83,12 @@ def matching(cells: Cells, pattern: str) -> Bools:
 def among(cells: Cells, values: Any) -> Bools:
     """Mark the cells that equal one of the values."""
     return marks_of(pc.is_in(cells, pa.array(values, TEXT)))
+
+
+def numbers_of(cells: Cells) -> Floats:
+    """Read cells that are decimal numbers. An empty or null one is 0."""
+    numbers: Floats = pc.utf8_lpad(cells.fill_null(""), 1, "0").cast(pa.float64()).to_numpy()
+    return numbers
 
 
 def marks_of(booleans: Any) -> Bools:
