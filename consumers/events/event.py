@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import IntEnum
 from typing import Annotated, Any, Required, cast
 
@@ -17,7 +18,7 @@ from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 from swaywatch.consumers.base.times import parse_time
-from swaywatch.consumers.events.validation import MAX_ID_BYTES, parser_for
+from swaywatch.consumers.events.validation import MAX_ID_BYTES, as_utf8, parser_for
 
 MAX_MENTIONS = 1000
 
@@ -75,6 +76,15 @@ def parse_kind(value: object) -> int:
     raise ValueError(f"is not one of {', '.join(KIND_NAMES)}")
 
 
+def _salvage_sentiment(value: object) -> float | None:
+    """Return the number in a text such as "0.5". Any other odd value is no sentiment."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            if -1 <= float(value) <= 1:
+                return float(value)
+    return None
+
+
 Time = Annotated[int, PlainValidator(parse_time, json_schema_input_type=str | float)]
 _KindWord = Annotated[
     int, PlainValidator(parse_kind), WithJsonSchema({"type": "string", "enum": [*KIND_NAMES]})
@@ -92,6 +102,12 @@ Id = Annotated[
         )
     ),
 ]
+_Score = Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False, strict=True)]
+_Sentiment = Annotated[
+    _Score | Annotated[Any, PlainValidator(_salvage_sentiment)],
+    Field(union_mode="left_to_right"),
+    WithJsonSchema({"maximum": 1, "minimum": -1, "type": "number"}),
+]
 
 
 class Event(TypedDict, total=False):
@@ -106,7 +122,7 @@ class Event(TypedDict, total=False):
     mentions: Annotated[list[Id], Field(max_length=MAX_MENTIONS, fail_fast=True)] | None
     text: str | None
     lang: str | None
-    sentiment: Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False, strict=True)] | None
+    sentiment: _Sentiment | None
     platform: _Text | None
     names: Annotated[dict[_Text, _Text | None], Field(max_length=2 * MAX_MENTIONS)] | None
 
@@ -120,7 +136,10 @@ def parse_event(record: bytes) -> Event:
 
     Raises `ValueError` with the cause.
     """
-    event = parse_unqualified(record)
+    try:
+        event = parse_unqualified(record)
+    except ValueError:
+        event = parse_unqualified(as_utf8(record))
     if not event.get("platform"):
         return event
     columns = {name: [value] for name, value in event.items()}

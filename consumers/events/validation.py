@@ -10,8 +10,9 @@ from pydantic_core import ErrorDetails
 
 from swaywatch.consumers.base.errors import quote
 from swaywatch.consumers.formats.json_text import depth_of
+from swaywatch.consumers.formats.platforms.documents import LARGEST_WHOLE
 
-MAX_RECORD_BYTES = 8 * 2**20
+MAX_RECORD_BYTES = LARGEST_WHOLE
 MAX_DEPTH = 100
 MAX_ID_BYTES = 512
 
@@ -49,6 +50,11 @@ def parser_for(schema: type[Record]) -> Callable[[bytes], Record]:
 def without_half_characters(record: bytes) -> bytes:
     """Mend text that a UTF-16 collector cut in the middle of an emoji."""
     return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], record)
+
+
+def as_utf8(record: bytes) -> bytes:
+    """Put the replacement character in the place of bytes that are not UTF-8."""
+    return record.decode(errors="replace").encode()
 
 
 def _check_size(record: bytes) -> None:

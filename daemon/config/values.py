@@ -50,7 +50,19 @@ def _distinct(items: list[Any]) -> list[Any]:
 Duration = Annotated[int, BeforeValidator(lambda value: parse_duration(str(value)))]
 Several = Annotated[list[Item], BeforeValidator(split_commas), AfterValidator(_distinct)]
 TopicName = Annotated[str, AfterValidator(_topic_name)]
-JsonFormat = Literal["events", "bluesky", "twitter", "mastodon", "reddit"]
+JsonFormat = Literal[
+    "events",
+    "bluesky",
+    "twitter",
+    "twitter-accounts",
+    "snscrape",
+    "zeeschuimer",
+    "mastodon",
+    "reddit",
+    "telegram",
+    "discord",
+    "slack",
+]
 FormatName = Literal[JsonFormat, "higgs", "snap", "konect", "csv"]
 ColumnName = Literal[
     "time",

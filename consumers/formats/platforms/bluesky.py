@@ -7,7 +7,6 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from swaywatch.consumers.events.event import Event, Id, Kind, Time
-from swaywatch.consumers.events.validation import parser_for
 from swaywatch.consumers.formats.platforms.common import (
     POST,
     QUOTE,
@@ -44,7 +43,9 @@ class _Account(TypedDict, total=False):
     status: str | None
 
 
-class _Message(TypedDict, total=False):
+class Message(TypedDict, total=False):
+    """A message of `subscribe`."""
+
     did: Required[Id]
     time_us: Required[Annotated[int, Field(ge=0, lt=2**62)]]
     commit: _Commit
@@ -59,28 +60,25 @@ class _Payload(_Commit, total=False):
     account: _Account
 
 
-class _Envelope(TypedDict):
+class Envelope(TypedDict):
+    """A message of `subscribeEvents`."""
+
     payload: _Payload
 
 
-_parse_message = parser_for(_Message)
-_parse_envelope = parser_for(_Envelope)
-
-
-def read_jetstream(record: bytes) -> Sequence[Outcome]:
+def read_jetstream(message: Message) -> Sequence[Outcome]:
     """Read a message about a post, repost, like, follow or account. It has one outcome."""
-    message = _parse_message(record)
     return (_outcome(message, message.get("commit"), message["time_us"]),)
 
 
-def read_envelope(record: bytes) -> Sequence[Outcome]:
+def read_envelope(envelope: Envelope) -> Sequence[Outcome]:
     """Read a message of Jetstream's newer form, which has the commit's fields in a payload."""
-    payload = _parse_envelope(record)["payload"]
+    payload = envelope["payload"]
     commit = payload if "operation" in payload else None
     return (_outcome(payload, commit, payload["time"]),)
 
 
-def _outcome(message: _Message | _Payload, commit: _Commit | None, time: int) -> Outcome:
+def _outcome(message: Message | _Payload, commit: _Commit | None, time: int) -> Outcome:
     did = message["did"]
     if commit is None:
         return _about_account(message, time)
@@ -95,7 +93,7 @@ def _outcome(message: _Message | _Payload, commit: _Commit | None, time: int) ->
             return deletion(uri, did, time) if operation == "delete" else "update"
         event: Event = {"kind": kind, "time": time, "actor": did, "id": uri}
         if kind == POST:
-            _describe_post(event, commit["record"])
+            describe_post(event, commit["record"])
             return event
         subject = commit["record"]["subject"]
         if isinstance(subject, str):
@@ -109,7 +107,7 @@ def _outcome(message: _Message | _Payload, commit: _Commit | None, time: int) ->
     return event
 
 
-def _about_account(message: _Message | _Payload, time: int) -> Outcome:
+def _about_account(message: Message | _Payload, time: int) -> Outcome:
     event: Event = {"kind": Kind.PROFILE, "time": time, "actor": message["did"]}
     if "identity" in message:
         handle = message["identity"].get("handle")
@@ -124,7 +122,11 @@ def _about_account(message: _Message | _Payload, time: int) -> Outcome:
     return event
 
 
-def _describe_post(event: Event, post: dict[str, Any]) -> None:
+def describe_post(event: Event, post: dict[str, Any]) -> None:
+    """Add what an `app.bsky.feed.post` record says to its event.
+
+    A malformed record raises `LookupError`, `TypeError` or `AttributeError`.
+    """
     event["text"] = str.__str__(post.get("text") or "")
     event["lang"] = language((post.get("langs") or [None])[0])
     embedded = (post.get("embed") or {}).get("record") or {}
@@ -134,7 +136,7 @@ def _describe_post(event: Event, post: dict[str, Any]) -> None:
         feature["did"].encode()
         for facet in post.get("facets") or ()
         for feature in facet["features"]
-        if feature.get("$type") == "app.bsky.richtext.facet#mention"
+        if (feature.get("$type") or feature.get("py_type")) == "app.bsky.richtext.facet#mention"
     ]
     if reply := post.get("reply"):
         event["kind"] = REPLY

@@ -2,17 +2,28 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+from pydantic_core import to_json
 
 from swaywatch.consumers.events.event import Event, Kind
 
 Outcome = Event | str | ValueError
 """An event, the reason why a record is skipped, or what is wrong with it."""
 
+Finding = Outcome | bytes
+"""An outcome, or the JSON of a record that was inside another and is yet to be read."""
+
+Json = Annotated[Any, AfterValidator(to_json)]
+"""In a schema, any value. It stays JSON, so that its faults cost the rest nothing."""
+
 POST = int(Kind.POST)
 REPLY = int(Kind.REPLY)
 QUOTE = int(Kind.QUOTE)
 REPOST = int(Kind.REPOST)
 OPENING_HANDLES = re.compile(r"\s*+(?:@[\w.@-]++(?:\s++|$)){1,100}")
+_RETWEET = re.compile(r"RT @(\w+):")
 
 
 def deletion(ref: bytes, actor: bytes | None = None, time: int | None = None) -> Event:
@@ -21,6 +32,32 @@ def deletion(ref: bytes, actor: bytes | None = None, time: int | None = None) ->
     It has an id of its own, or it would be a duplicate of what it deletes.
     """
     return {"kind": Kind.DELETE, "id": ref + b"#delete", "ref": ref, "actor": actor, "time": time}
+
+
+def retweeted_handle(text: str) -> bytes | None:
+    """Return, in lower case, the handle in the `RT @handle:` that opens a retweet's own text."""
+    opening = _RETWEET.match(text)
+    return opening[1].lower().encode() if opening else None
+
+
+def likes_of(message: Event, users: Iterable[tuple[bytes, bytes | None]]) -> list[Event]:
+    """Return one like for each account that reacted to a chat message, given ids and names.
+
+    Exports do not date reactions, so they have the time of the message.
+    """
+    ref = message["id"] or b""
+    return [
+        {
+            "kind": Kind.LIKE,
+            "id": b"%b#like/%b" % (ref, user),
+            "time": message["time"],
+            "actor": user,
+            "target": message["actor"],
+            "ref": ref,
+            "names": {user: name},
+        }
+        for user, name in dict(users).items()
+    ]
 
 
 def language(tag: str | None) -> str | None:

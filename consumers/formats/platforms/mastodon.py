@@ -34,6 +34,7 @@ class _Original(TypedDict, total=False):
     id: Required[Id]
     account: Required[_Account]
     content: str | None
+    spoiler_text: str | None
     language: str | None
 
 
@@ -43,7 +44,9 @@ class _Quote(TypedDict, total=False):
     quoted_status_id: Id | None
 
 
-class _Status(_Original, total=False):
+class Status(_Original, total=False):
+    """A status, as the API gives it."""
+
     created_at: Required[Time]
     visibility: str
     mentions: list[_Account]
@@ -53,28 +56,27 @@ class _Status(_Original, total=False):
     quote: _Quote | None
 
 
-class _Message(TypedDict, total=False):
+class Message(TypedDict, total=False):
+    """A message of the streaming API."""
+
     event: Required[str]
     payload: Required[bytes]
 
 
-_parse_status = parser_for(_Status)
-_parse_message = parser_for(_Message)
+_parse_status = parser_for(Status)
 
 
-def read_stream(record: bytes) -> Sequence[Outcome]:
+def read_stream(message: Message) -> Sequence[Outcome]:
     """Read a message of the streaming API. All but new statuses and deletes are skipped."""
-    message = _parse_message(record)
     if message["event"] == "update":
-        return read_status(message["payload"])
+        return read_status(_parse_status(message["payload"]))
     if message["event"] == "delete":
         return (deletion(message["payload"]),)
     return ("not a new status",)
 
 
-def read_status(record: bytes) -> Sequence[Outcome]:
+def read_status(status: Status) -> Sequence[Outcome]:
     """Read a status as a post, repost, reply or quote. Private and direct ones are skipped."""
-    status = _parse_status(record)
     if status.get("visibility") in ("private", "direct"):
         return ("private",)
     quote = status.get("quote") or {}
@@ -103,6 +105,8 @@ def read_status(record: bytes) -> Sequence[Outcome]:
     if mentions or quoted:
         handles = ((each.get("username", ""), each["id"]) for each in mentions)
         add_mentions(event, handles, [quoted_author])
+    if warning := said.get("spoiler_text"):  # Only now, or it would hide a reply's handles.
+        event["text"] = f"{warning}\n{event['text']}".strip()
     accounts = [*mentions, *(each["account"] for each in (status, reblog, quoted) if each)]
     event["names"] = {each["id"]: each.get("acct") for each in accounts}
     return (event,)

@@ -7,13 +7,14 @@ from typing import Required
 from typing_extensions import TypedDict
 
 from swaywatch.consumers.events.event import Event, Id, Time
-from swaywatch.consumers.events.validation import parser_for
 from swaywatch.consumers.formats.platforms.common import POST, REPLY, REPOST, Outcome
 
 _GONE = ("[deleted]", "[removed]", None)
 
 
-class _Thing(TypedDict, total=False):
+class Thing(TypedDict, total=False):
+    """A comment or a submission."""
+
     id: Required[Id]
     author: Required[Id | None]
     created_utc: Required[Time]
@@ -24,15 +25,11 @@ class _Thing(TypedDict, total=False):
     crosspost_parent: Id | None
 
 
-_parse = parser_for(_Thing)
-
-
-def read_reddit(record: bytes) -> Sequence[Outcome]:
+def read_reddit(thing: Thing) -> Sequence[Outcome]:
     """Read a comment as a reply, a submission as a post, and a crosspost as a repost.
 
     The target is left out, since a record names only its parent's id and not its author.
     """
-    thing = _parse(record)
     author = thing["author"]
     if author in (b"[deleted]", None):
         return ("deleted author",)  # Or they would all rank as one huge account.

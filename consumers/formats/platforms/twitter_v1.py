@@ -5,16 +5,19 @@ from html import unescape
 from typing import Annotated, Any, Required
 
 from pydantic import PlainValidator
+from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from swaywatch.consumers.events.event import Event, Id, Time
 from swaywatch.consumers.events.validation import parser_for
 from swaywatch.consumers.formats.dates import parse_spelled_time
+from swaywatch.consumers.formats.json_text import ARCHIVE
 from swaywatch.consumers.formats.platforms.common import (
     POST,
     QUOTE,
     REPLY,
     REPOST,
+    Finding,
     Outcome,
     add_mentions,
     deletion,
@@ -29,41 +32,56 @@ NOTICES = (
     "user_withheld",
     "disconnect",
     "warning",
+    "user_delete",
+    "user_undelete",
+    "user_protect",
+    "user_unprotect",
+    "user_suspend",
+    "user_unsuspend",
 )
+SpelledTime = Annotated[int, PlainValidator(parse_spelled_time)]
 
 
-class _User(TypedDict, total=False):
+class User(TypedDict, total=False):
+    """An author, or an account that is mentioned."""
+
     id_str: Required[Id | None]
     screen_name: Id
 
 
-class _Entities(TypedDict, total=False):
-    user_mentions: list[_User]
+class Entities(TypedDict, total=False):
+    """What Twitter found in a text."""
+
+    user_mentions: list[User]
 
 
 class _Words(TypedDict, total=False):
     text: str
     full_text: str
-    entities: _Entities
+    entities: Entities
 
 
 class _Edits(TypedDict, total=False):
     initial_tweet_id: Id
 
 
-class _Original(_Words, total=False):
+class Original(_Words, total=False):
+    """What is needed of a tweet that is retweeted or quoted."""
+
     id_str: Required[Id]
-    user: Required[_User]
+    user: Required[User]
     extended_tweet: _Words | None
     edit_history: _Edits | None
 
 
-class _Tweet(_Original, total=False):
-    created_at: Required[Annotated[int, PlainValidator(parse_spelled_time)]]
+class Tweet(Original, total=False):
+    """A tweet, with those that it retweets or quotes inside it."""
+
+    created_at: Required[SpelledTime]
     timestamp_ms: Time | None
     lang: str | None
-    retweeted_status: _Original | None
-    quoted_status: _Original | None
+    retweeted_status: Original | None
+    quoted_status: Original | None
     quoted_status_id_str: Id | None
     in_reply_to_status_id_str: Id | None
     in_reply_to_user_id_str: Id | None
@@ -80,27 +98,33 @@ class _Deletion(TypedDict, total=False):
     timestamp_ms: Time
 
 
-_parse_tweet = parser_for(_Tweet)
-_parse_keys = parser_for(dict[str, Any])
 _parse_deletion = parser_for(TypedDict("_Notice", {"delete": _Deletion}))  # type: ignore[operator]
 
 
-def read_notice(record: bytes) -> Sequence[Outcome]:
+def read_notice(keys: dict[str, Any]) -> Sequence[Outcome]:
     """Read one of the stream's `NOTICES`. A delete is an event, and the others are skipped."""
-    keys = _parse_keys(record)
     notice = next(iter(keys), None)
     if len(keys) != 1 or notice not in NOTICES:
         raise ValueError("not a notice of the stream")
     if notice != "delete":
         return (f"{notice} notice",)
-    gone = _parse_deletion(record)["delete"]
+    gone = _parse_deletion(to_json(keys))["delete"]
     status = gone["status"]
     return (deletion(status["id_str"], status.get("user_id_str"), gone.get("timestamp_ms")),)
 
 
-def read_tweet(record: bytes) -> Sequence[Outcome]:
+def read_wrapped(entry: dict[str, Any]) -> Sequence[Finding]:
+    """Find the tweet in `{"tweet": ...}`. An account's archive has this form, but no authors."""
+    tweet = entry["tweet"]
+    if not isinstance(tweet, dict):
+        raise ValueError("tweet is not a JSON object")
+    if "id_str" in tweet and "user" not in tweet:
+        raise ValueError(f"it is from {ARCHIVE}")
+    return (to_json(tweet),)
+
+
+def read_tweet(tweet: Tweet) -> Sequence[Outcome]:
     """Read a tweet as the first that fits of a repost, a reply, a quote and a post."""
-    tweet = _parse_tweet(record)
     retweeted = tweet.get("retweeted_status")
     quoted = tweet.get("quoted_status")
     said = retweeted or tweet
@@ -134,6 +158,6 @@ def read_tweet(record: bytes) -> Sequence[Outcome]:
     return (event,)
 
 
-def _first_id(tweet: _Original) -> bytes:
+def _first_id(tweet: Original) -> bytes:
     """Each edit has a new id. Going by the first makes later versions duplicates."""
     return (tweet.get("edit_history") or {}).get("initial_tweet_id") or tweet["id_str"]

@@ -4,22 +4,28 @@ from collections.abc import Mapping, Sequence
 from html import unescape
 from typing import Annotated, Any, Required
 
-from pydantic import AfterValidator, Field
-from pydantic_core import to_json
+from pydantic import AliasChoices, Field
 from typing_extensions import TypedDict
 
-from swaywatch.consumers.events.event import Event, Id, Time
+from swaywatch.consumers.events.event import Event, Id, Kind, Time
 from swaywatch.consumers.events.validation import parser_for
 from swaywatch.consumers.formats.platforms.common import (
     POST,
     QUOTE,
     REPLY,
     REPOST,
+    Json,
     Outcome,
     add_mentions,
     deletion,
     language,
+    retweeted_handle,
 )
+
+
+def _or_post(name: str) -> Any:
+    """Let a field also have X's newer name, with "post" in the place of "tweet"."""
+    return Field(validation_alias=AliasChoices(name, name.replace("tweet", "post")))
 
 
 class _User(TypedDict, total=False):
@@ -43,37 +49,48 @@ class _Original(_Words, total=False):
     type: str
     author_id: Id
     author: _User | None
-    note_tweet: _Words
-    edit_history_tweet_ids: list[Id]
+    note_tweet: Annotated[_Words | None, _or_post("note_tweet")]
+    edit_history_tweet_ids: Annotated[list[Id], _or_post("edit_history_tweet_ids")]
 
 
-class _Tweet(_Original, total=False):
+class Tweet(_Original, total=False):
+    """A tweet in a page, or a flattened one."""
+
     created_at: Required[Time]
     lang: str | None
     in_reply_to_user_id: Id | None
-    referenced_tweets: list[_Original] | None
+    referenced_tweets: Annotated[list[_Original] | None, _or_post("referenced_tweets")]
 
 
 class _Includes(TypedDict, total=False):
     users: list[_User]
-    tweets: list[_Original]
+    tweets: Annotated[list[_Original], _or_post("tweets")]
 
 
 # What is no tweet stays JSON, so that it costs its page nothing.
-_Item = Annotated[
-    _Tweet | Annotated[Any, AfterValidator(to_json)], Field(union_mode="left_to_right")
-]
+_Item = Annotated[Tweet | Json, Field(union_mode="left_to_right")]
 
 
-class _Page(TypedDict, total=False):
+class Page(TypedDict, total=False):
+    """A response, or a line of a stream."""
+
     data: Required[Annotated[list[_Item] | _Item, Field(union_mode="left_to_right")]]
     includes: _Includes
 
 
-class _Result(TypedDict, total=False):
+class Result(TypedDict, total=False):
+    """A result of a compliance job. Nothing in it tells a tweet's id from an account's."""
+
     id: Required[Id]
     action: Required[str]
     reason: str
+
+
+class AccountResult(Result, total=False):
+    """A result of a job that the user says was about accounts."""
+
+    created_at: Time | None
+    redacted_at: Time | None
 
 
 class _Withdrawn(TypedDict, total=False):
@@ -81,17 +98,20 @@ class _Withdrawn(TypedDict, total=False):
     event_at: Time
 
 
-_parse_page = parser_for(_Page)
-_parse_tweet = parser_for(_Tweet)
-_parse_result = parser_for(_Result)
-_parse_keys = parser_for(dict[str, Any])
+_parse_tweet = parser_for(Tweet)
 _parse_deletion = parser_for(dict[str, _Withdrawn])
 _KEYS_OF_EMPTY_PAGE = frozenset({"errors", "meta", "__twarc", "connection_issue"})
+# What the compliance streams say besides `delete`. Even `user_delete` can be undone.
+_NOTICES = tuple(
+    b'{"%b":' % name
+    for name in b"""user_delete user_undelete user_protect user_unprotect user_suspend
+    user_unsuspend user_withheld user_profile_modification scrub_geo withheld drop undrop
+    tweet_edit""".split()
+)
 
 
-def read_page(record: bytes) -> Sequence[Outcome]:
+def read_page(page: Page) -> Sequence[Outcome]:
     """Read a response or a line of the stream, with an outcome for each item of its `data`."""
-    page = _parse_page(record)
     items = page["data"] if isinstance(page["data"], list) else [page["data"]]
     if not items:
         return ("page without tweets",)
@@ -105,46 +125,55 @@ def read_page(record: bytes) -> Sequence[Outcome]:
     ]
 
 
-def read_empty_page(record: bytes) -> Sequence[Outcome]:
+def read_empty_page(page: dict[str, Any]) -> Sequence[Outcome]:
     """Skip a response that has only errors or metadata. Any other raises `ValueError`."""
-    keys = _parse_keys(record).keys()
+    keys = page.keys()
     if not keys & {"errors", "meta"} or not keys <= _KEYS_OF_EMPTY_PAGE:
         raise ValueError("data is missing")
     return ("page without tweets",)
 
 
-def read_flat(record: bytes) -> Sequence[Outcome]:
+def read_flat(tweet: Tweet) -> Sequence[Outcome]:
     """Read a tweet that stands alone, with what it refers to inside it, as twarc flattens it."""
-    tweet = _parse_tweet(record)
     if "author_id" not in tweet:
         raise ValueError("author_id is missing: ask the API for that field")
     return (_event(tweet, {}, {}, {}),)
 
 
-def read_compliance(record: bytes) -> Sequence[Outcome]:
+def read_compliance(result: Result) -> Sequence[Outcome]:
     """Read a result of a compliance job as a delete, or skip it if the tweet still stands.
 
     Its `created_at` dates the tweet, so the delete has no time.
     """
-    result = _parse_result(record)
     deletes = result["action"] == "delete" and result.get("reason") != "scrub_geo"
     return (deletion(result["id"]) if deletes else "compliance notice",)
 
 
+def read_account_compliance(result: AccountResult) -> Sequence[Outcome]:
+    """Read a result about an account as a forget, or skip it if the account may come back."""
+    if result["action"] != "delete" or result.get("reason") != "deleted":
+        return ("compliance notice",)
+    time = result.get("redacted_at") or result.get("created_at")
+    event: Event = {"kind": Kind.FORGET, "actor": result["id"], "time": time}
+    return (event,)
+
+
 def _other(item: bytes) -> Outcome:
+    if item.startswith(_NOTICES):
+        return "compliance notice"
     try:
         if item.startswith(b'{"delete":'):
             gone = _parse_deletion(item)["delete"]
             return deletion(
                 gone["tweet"]["id"], gone["tweet"].get("author_id"), gone.get("event_at")
             )
-        return read_flat(item)[0]
+        return read_flat(_parse_tweet(item))[0]
     except ValueError as error:
         return error
 
 
 def _event(
-    tweet: _Tweet,
+    tweet: Tweet,
     tweets: Mapping[bytes, _Original],
     handles: Mapping[bytes, bytes],
     ids: Mapping[bytes, bytes],
@@ -195,8 +224,22 @@ def _event(
     target = event.get("target")
     if target and target in handles:
         names[target] = handles[target]
+    if retweeted and not target and (author := _retweeted_author(tweet, ids)):
+        event["target"] = author["id"]
+        names[author["id"]] = handles.get(author["id"]) or author["username"]
     event["names"] = names
     return event
+
+
+def _retweeted_author(tweet: Tweet, ids: Mapping[bytes, bytes]) -> _User | None:
+    """Without the original, its author is known only by the retweet's `RT @handle:`."""
+    handle = retweeted_handle(tweet.get("text", ""))
+    if handle is None:
+        return None
+    for mention in tweet.get("entities", {}).get("mentions", ()):
+        if "id" in mention and mention.get("username", b"").lower() == handle:
+            return mention
+    return {"id": ids[handle], "username": handle} if handle in ids else None
 
 
 def _first_id(tweet: _Original) -> bytes:
