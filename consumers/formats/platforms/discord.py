@@ -18,6 +18,8 @@ from swaywatch.consumers.formats.platforms.common import (
 
 # Versions that had no word for a reply wrote its number.
 _WRITTEN_BY_PEOPLE = ("Default", "Reply", "19")
+# Discord puts one account in the place of all that are deleted. It would rank as a huge one.
+_DELETED = b"Deleted User"
 
 
 class _User(TypedDict, total=False):
@@ -61,9 +63,11 @@ def read_message(message: Message) -> Sequence[Outcome]:
     author = message["author"]
     if author.get("isBot"):
         return ("bot",)
+    if author.get("name") == _DELETED:
+        return ("deleted author",)
     if message["type"] not in _WRITTEN_BY_PEOPLE:
         return ("service message",)
-    named = [user for user in message.get("mentions", ()) if not user.get("isBot")]
+    named = [user for user in message.get("mentions", ()) if _is_person(user)]
     reference = message.get("reference") or {}
     forwarded = message.get("forwardedMessage") or {}
     event: Event = {
@@ -84,6 +88,10 @@ def read_message(message: Message) -> Sequence[Outcome]:
         (user["id"], user.get("name"))
         for reaction in message.get("reactions", ())
         for user in reaction.get("users", ())
-        if not user.get("isBot")
+        if _is_person(user)
     ]
     return [event, *likes_of(event, reactors)]
+
+
+def _is_person(user: _User) -> bool:
+    return not user.get("isBot") and user.get("name") != _DELETED

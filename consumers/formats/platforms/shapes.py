@@ -54,6 +54,7 @@ _LAYOUTS = (
     _Layout("snscrape", "conversationId date user", snscrape.Tweet, snscrape.read_tweet),
     _Layout("twitter", "id_str", twitter_v1.Tweet, twitter_v1.read_tweet),
     _Layout("telegram", "date type id text", telegram.Message, telegram.read_message),
+    _Layout("telegram", "date_unixtime type id", telegram.Message, telegram.read_message),
     _COMPLIANCE,
     _Layout("twitter", "author_id", twitter_v2.Tweet, twitter_v2.read_flat),
     _Layout("zeeschuimer", "legacy", zeeschuimer.Tweet, zeeschuimer.read_tweet),

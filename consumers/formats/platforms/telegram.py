@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Required
 
-from pydantic import Field, OnErrorOmit
+from pydantic import AliasChoices, Field, OnErrorOmit
 from typing_extensions import TypedDict
 
 from swaywatch.consumers.events.event import Event, Id, Time
@@ -39,8 +39,7 @@ class Message(_Sender, total=False):
     chat_name: OnErrorOmit[Id | None]
     id: Required[Id]
     type: Required[str]
-    date: Required[Time]
-    date_unixtime: Time
+    time: Required[Annotated[Time, Field(validation_alias=AliasChoices("date_unixtime", "date"))]]
     text: str | list[str | _Entity] | None
     reply_to_message_id: Id | None
     reply_to_peer_id: Id | None
@@ -67,7 +66,7 @@ def read_message(message: Message) -> Sequence[Outcome]:
     event: Event = {
         "kind": POST,
         "id": b"%b/%b" % (chat, message["id"]),
-        "time": message.get("date_unixtime") or message["date"],
+        "time": message["time"],
         "actor": actor,
         "text": "".join(part.get("text", "") for part in parts),
         "names": names,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from pydantic_core import from_json
@@ -63,6 +63,7 @@ class JsonReader:
         skips: list[tuple[int, str]] = []
         native: set[int] = set()
         formats: set[str] = set()
+        outcome: Any
         for index, record in enumerate(records):
             shape = self._likely
             try:
@@ -79,7 +80,7 @@ class JsonReader:
                     native.add(index)
             if len(findings) != 1 or type(findings[0]) is bytes:
                 findings = list(self._outcomes_of(findings, formats))
-            for outcome in cast("Sequence[Outcome]", findings):
+            for outcome in findings:
                 if isinstance(outcome, str):
                     skips.append((numbers[index], outcome))
                 elif isinstance(outcome, ValueError):
