@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from swaywatch.consumers.base.times import SECOND, format_time, parse_duration, parse_time
 from swaywatch.consumers.events.batch import UNSCORED
-from swaywatch.consumers.events.event import Event, Kind
-from tests.support.events import T0, columns, event, read
+from swaywatch.consumers.events.canonical_json import records_of
+from swaywatch.consumers.events.event import Event, Kind, parse_event
+from tests.support.events import T0, columns, event, passing, read
 
 GOOD = event(0, "like", "a", "b")
 
@@ -69,6 +70,26 @@ def test_a_sentiment_replaces_the_scoring_of_the_text():
     )
 
 
+def test_a_sentiment_may_be_written_as_text():
+    assert columns([{**GOOD, "sentiment": " -0.5"}]).negative.tolist() == [500_000]
+
+
+@pytest.mark.parametrize(
+    "odd", [float("nan"), float("inf"), 1.5, 10**400, True, "nan", "7", "so-so", "", [1], {}]
+)
+def test_an_odd_sentiment_loses_only_the_sentiment(odd):
+    events = columns([{**GOOD, "text": "great", "sentiment": odd}, {**GOOD, "text": "great"}])
+    assert events.positive[0] == events.positive[1] > 0
+
+
+def test_bytes_that_are_not_utf8_cost_only_their_characters():
+    fields = {**GOOD, "text": "café is great", "mentions": ["zoé", "c"]}
+    record = json.dumps(fields, ensure_ascii=False).encode("latin-1")
+    [passed_on] = map(json.loads, records_of(passing([record])))
+    assert (passed_on["text"], passed_on["mentions"]) == ("caf\ufffd is great", ["c"])
+    assert parse_event(record)["text"] == passed_on["text"]
+
+
 def nested(depth):
     return (
         json.dumps(GOOD)[:-1].encode() + b', "x":' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}"
@@ -79,7 +100,7 @@ def nested(depth):
     ("record", "cause"),
     [
         (b'{"time": 17', "not valid JSON"),
-        (b'{"kind": "post", "actor": "\xff"}', "not valid JSON"),
+        (b'{"kind": "post", "actor": "\xff", "time": %d}' % T0, "actor is not UTF-8"),
         (b"[1, 2]", "not a JSON object"),
         ({"time": T0, "actor": "a"}, "kind is missing"),
         ({"kind": "post", "actor": "a"}, "time is missing"),
@@ -95,9 +116,6 @@ def nested(depth):
         ({**GOOD, "actor": 1.23e18}, "actor 1.23e+18 is neither a string nor a whole number"),
         ({**GOOD, "target": "é" * 257}, "longer than 512 bytes"),
         ({**GOOD, "mentions": ["x"] * 1001}, "more than 1,000"),
-        ({**GOOD, "sentiment": 1.5}, "sentiment 1.5"),
-        ({**GOOD, "sentiment": True}, "sentiment True"),
-        ({**GOOD, "sentiment": float("nan")}, "sentiment nan"),
         pytest.param(nested(101), "nested deeper than 100", id="deep"),
         pytest.param(nested(100_000), "nested deeper than 100", id="very deep"),
         pytest.param({**GOOD, "text": "x" * 2**23}, "larger than 8 MiB", id="large"),

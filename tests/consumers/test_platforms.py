@@ -149,6 +149,49 @@ CASES = {
         {"ref": "8"},
     ),
     "v2 scrub": ({"id": "8", "action": "delete", "reason": "scrub_geo"}, "compliance notice"),
+    "v2 posts spellings": (
+        {
+            "data": [
+                tweet(
+                    edit_history_post_ids=["0", "1"],
+                    note_post={"text": "at length"},
+                    referenced_posts=[{"type": "quoted", "id": "8"}],
+                )
+            ],
+            "includes": {"posts": [tweet(id="8", author_id="b")]},
+        },
+        {"kind": "quote", "id": "0", "target": "b", "text": "at length"},
+    ),
+    "v2 retweet without its original": (
+        tweet(
+            text="RT @Bo: ask @cy",
+            referenced_tweets=[{"type": "retweeted", "id": "8"}],
+            entities={"mentions": [{"username": "cy", "id": "c"}, {"username": "bo", "id": "b"}]},
+        ),
+        {"kind": "repost", "target": "b", "mentions": None, "names": {"b": "bo"}},
+    ),
+    "v2 retweet that names only others": (
+        tweet(
+            text="RT @bo: ask @cy",
+            referenced_tweets=[{"type": "retweeted", "id": "8"}],
+            entities={"mentions": [{"username": "cy", "id": "c"}]},
+        ),
+        {"kind": "repost", "ref": "8", "target": None},
+    ),
+    "v2 account that may come back": (
+        {"data": {"user_delete": {"user": {"id": "b"}, "event_at": WHEN}}},
+        "compliance notice",
+    ),
+    "mastodon content warning": (
+        status(
+            spoiler_text="bikes",
+            content="@cy flat again",
+            in_reply_to_id="9",
+            in_reply_to_account_id="b",
+            mentions=[{"id": "c", "username": "cy"}],
+        ),
+        {"text": "bikes\n@cy flat again", "mentions": None},
+    ),
     "v1 address": (old_tweet(in_reply_to_user_id_str="b"), {"kind": "post", "time": WHEN}),
     "v1 limit": ({"limit": {"track": 5}}, "limit notice"),
     "v1 delete": (
@@ -205,6 +248,17 @@ def test_in_a_mixed_stream_each_record_is_read_as_it_would_be_alone(records):
 def test_a_bad_record_names_its_fault(record, cause):
     [rejection] = read([record]).rejections
     assert cause in rejection.cause
+
+
+def test_compliance_results_forget_only_deleted_accounts_and_only_when_told_to(load):
+    results = lines(
+        {"id": reason, "action": "delete", "created_at": WHEN, "reason": reason}
+        for reason in ("deleted", "deactivated", "suspended", "protected", "scrub_geo")
+    )
+    told = load(results, scorer=None, format="twitter-accounts")
+    assert [(each["kind"], each["actor"]) for each in told.records] == [("forget", "deleted")]
+    assert told.skipped == {"compliance notice": 4}
+    assert {each["kind"] for each in load(results, scorer=None).records} == {"delete"}
 
 
 def test_a_bad_tweet_costs_its_page_nothing():
