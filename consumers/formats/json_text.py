@@ -98,16 +98,12 @@ def _unfolded(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 @kernel
 def _deepest(text: Bytes) -> int:
-    depth, deepest, place = 0, 0, 0
-    while place < len(text):
-        byte = text[place]
-        place += 1
-        if byte == _QUOTE:  # Most of a record is strings, so they have a loop of their own.
-            while place < len(text) and text[place] != _QUOTE:
-                if text[place] == _BACKSLASH:
-                    place += 1
-                place += 1
-            place += 1
+    depth, deepest, quoted, escaped = 0, 0, False, False
+    for byte in text:
+        if quoted:
+            quoted, escaped = escaped or byte != _QUOTE, not escaped and byte == _BACKSLASH
+        elif byte == _QUOTE:
+            quoted = True
         elif byte in _OPENING:
             depth += 1
             deepest = max(deepest, depth)

@@ -27,7 +27,7 @@ from swaywatch.consumers.formats.platforms.common import (
 _WRITTEN_BY_PEOPLE = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message")
 _SLACKBOT = b"USLACKBOT"
 _MENTION = re.compile(r"<@(\w{1,100})(?:\|[^<>]*)?>")
-_MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<((?:[@#!]|[a-z]+:)[^<>|]*)(?:\|([^<>]*))?>")
 
 
 class _Profile(TypedDict, total=False):

@@ -41,7 +41,8 @@ class _Original(TypedDict, total=False):
     first_id: Annotated[Id, _at("edit_control.initial_tweet_id")]
     user_id: Annotated[Id, _at("legacy.user_id_str", f"{_USER}.rest_id", "user.id_str")]
     handle: Annotated[
-        Id, _at(f"{_USER}.core.screen_name", f"{_USER}.legacy.screen_name", "user.screen_name")
+        Id | None,
+        _at(f"{_USER}.core.screen_name", f"{_USER}.legacy.screen_name", "user.screen_name"),
     ]
     words: Annotated[str, _at(f"{_NOTE}.text", "legacy.full_text", "legacy.text")]
 
@@ -124,6 +125,6 @@ def _retweeted(tweet: Tweet) -> twitter_v1.Original | None:
 def _as_v1(tweet: _Original) -> twitter_v1.Original:
     return {
         "id_str": tweet.get("first_id") or tweet["id"],
-        "user": {"id_str": tweet.get("user_id"), "screen_name": tweet.get("handle", b"")},
+        "user": {"id_str": tweet.get("user_id"), "screen_name": tweet.get("handle") or b""},
         "full_text": tweet.get("words", ""),
     }
