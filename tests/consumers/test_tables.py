@@ -129,6 +129,7 @@ def test_what_is_ambiguous_is_refused_with_the_fix(load, content, words):
         ("November 2023,like,a,b\n", "is not a real date"),
         ("15 Nov 2023 10:00 (EST),like,a,b\n", "has the zone EST"),
         (f"{T0},like,4.44E+14,b\n", "has rounded the id"),
+        (f"{T0},like,#NAME?,b\n", "is a spreadsheet's error"),
         (f"{T0},like,a,1E+18\n", "has rounded the id"),
         (f"{T0},like,a,123456789012345680.0\n", "has rounded the id"),
         ("2023-11-15 10:00 EST,like,a,b\n", "has the zone EST"),

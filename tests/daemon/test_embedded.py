@@ -50,6 +50,16 @@ def test_feed_run_and_tail_give_the_messages_of_replay_in_any_order(site, order,
         assert tail.wait(30) == 0
 
 
+@pytest.mark.parametrize(
+    "line", [lines(chatter(1)[:1]), b"fan star 1700006400\n"], ids=["JSON", "SNAP"]
+)
+def test_a_live_pipe_is_fed_line_by_line(site, line):
+    with site.daemon(*BRISK) as daemon, running(COMMAND, "feed", "-", *site.log, stdin=-1) as feed:
+        feed.stdin.write(line)
+        feed.stdin.flush()
+        wait_until(lambda: daemon.metric("swaywatch_events_total") == 1, "the event is read")
+
+
 def test_with_no_options_all_three_meet_in_the_default_folder(tmp_path):
     home, events = {"XDG_STATE_HOME": str(tmp_path)}, chatter(5)
     early = swaywatch("tail", "--until-end", **home)

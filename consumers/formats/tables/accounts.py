@@ -18,6 +18,7 @@ from swaywatch.consumers.formats.tables.options import Ids
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
 _SEPARATORS = ",;|"
+_ERROR = r"^#[A-Z/0]+[!?]$"  # Such as #NAME?, which Excel makes of some handles.
 
 
 class Listed(NamedTuple):
@@ -164,8 +165,8 @@ class Accounts:
                 accounts, r"^x(\d+)$", r"\1"
             )  # As rtweet has them.
         is_odd = cells.lengths(accounts) > MAX_ID_BYTES
-        if cells.holds_any(accounts, ".", ",", "+", "\n", "\ufffd"):
-            is_odd |= cells.matching(accounts, f"{ROUNDED}|\n|\ufffd")
+        if cells.holds_any(accounts, ".", ",", "+", "#", "\n", "\ufffd"):
+            is_odd |= cells.matching(accounts, f"{ROUNDED}|{_ERROR}|\n|\ufffd")
         if is_odd.any() and name != "mentions" and len(self._columns[name]) == 1:
             rows, odd = Listed(listed.rows, accounts).where(is_odd)
             causes = dict(zip(rows.tolist(), map(_why_odd, odd.to_pylist()), strict=True))
@@ -194,6 +195,8 @@ def _why_odd(account: str) -> str:
         return f"the id {quote(account)} holds a line break"
     if "\ufffd" in account:
         return f"the id {quote(account)} is damaged or cut off; if all are, name the --encoding"
+    if re.match(_ERROR, account):
+        return f"the id {quote(account)} is a spreadsheet's error, and no account"
     return why_rounded(account)
 
 
