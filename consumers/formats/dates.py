@@ -14,6 +14,7 @@ Order = Literal["day-first", "month-first", "year-first"]
 
 IN_NUMBERS = re.compile(r"(?<![\d:.])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d:])")
 """A date such as 03/04/26, which needs an order."""
+CLOCK_AFTER_DATE = r"[ T]\d\d?:\d\d.*"
 _UNIX = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)\d+([.,]\d*)?")
 _TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
 _YEAR_ONE = re.compile(r"(?<![\d:.+-])0001\b")  # Databases write it for none.
@@ -21,7 +22,7 @@ _YEAR_ONE = re.compile(r"(?<![\d:.+-])0001\b")  # Databases write it for none.
 _MUCH_LONGER = 100
 _MENDS = {
     r"([+-]\d\d:?\d\d) +(\([^()]*\)|[A-Z]{3,5})$": r"\1",  # A name that only repeats the offset.
-    r"[()\[\]]": " ",
+    r"[()\[\]·]| - ": " ",
     r"(?i)(utc|gmt) ?(?=[+-]\d)": " ",  # dateutil takes GMT-5 for five hours ahead, as POSIX does.
     r"(?<=\d:\d\d):60": ":59",  # Unix time has no leap seconds.
 }

@@ -1,5 +1,6 @@
 """Loads the files that a command names."""
 
+import logging
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,6 +23,8 @@ from swaywatch.daemon.offline.cutting import within
 from swaywatch.daemon.offline.unmatched_terms import TermTracker, warn_of_unmatched
 from swaywatch.daemon.render.terminal import progress
 from swaywatch.state.window.follows import Follows
+
+logger = logging.getLogger(__name__)
 
 
 def total_size(paths: Sequence[str]) -> int | None:
@@ -64,8 +67,14 @@ def load(
     period: Period | None = None,
 ) -> Events:
     """Return the files' events in time order, and warn of each term that matches no text."""
+
+    def report_with_hints(batch: Batch) -> None:
+        for hint in batch.hints:
+            logger.info("%s", hint)
+        report(batch)
+
     with progress("Reading", total_size(paths)) as advance:
-        events = replace(reader, on_progress=advance).in_time_order(paths, report)
+        events = replace(reader, on_progress=advance).in_time_order(paths, report_with_hints)
     if not (events.time != NO_TIME).any():
         raise nothing_usable(paths)
     warn_of_unmatched(reader.tabulator.campaigns, events)

@@ -282,7 +282,9 @@ def test_an_odd_sentiment_loses_only_itself_and_another_scale_the_column(load, c
 
 
 def test_a_type_column_that_names_no_kinds_is_left_alone(load):
-    assert links(load(f"from,to,type,time\nann,bo,photo,{T0}\n", scorer=None)) == {"ann mention bo"}
+    assert links(load(f"from,to,type,time\nann,bo,directed,{T0}\n", scorer=None)) == {
+        "ann mention bo"
+    }
 
 
 def test_a_few_damaged_bytes_cost_only_their_characters(load):
@@ -340,3 +342,59 @@ def test_the_airline_tweets_give_their_known_counts(needs):
     assert "155 duplicate id" in report
     assert "events    14,485" in report
     assert "--columns sentiment='airline_sentiment'" in report
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("id,parent_id,author,time/a,t3_p,[deleted],T/b,t1_a,cy,T/c,t1_b,di,T", ["di reply cy"]),
+        ("id,parent_id,author,created_utc/a,t3_p,None,T/b,t1_a,cy,T", []),
+        ("id,parent_id,author,name,time/a,,,t1_a,T/b,,bo,t1_b,T/c,b,cy,t1_c,T", ["cy reply bo"]),
+        ("author,name,to,time/Ann Lee,general,Bo Ray,T", ["Ann Lee mention Bo Ray"]),
+        ("post_id,comment_id,parent_id,author,time/p,a,p,ann,T/p,b,a,bo,T", ["bo reply ann"]),
+        ("user_id,time,text/annabelle,T,Hi @Bob/bob,T,Hi", ["annabelle mention bob"]),
+        ("user,time,text/ann.lee,T,Hi/bo,T,Hi @ann.lee./cy,T,Hi", ["bo mention ann.lee"]),
+        (
+            "user,from,to,time/box,Ann <a@x.org>,b@x.org c@x.org,T",
+            ["a@x.org mention b@x.org", "a@x.org mention c@x.org"],
+        ),
+        ("author,source,target,time/ann,web,bo,T", ["ann mention bo"]),
+        ("target,user,time,text/4,ann,T,Hi @bo", ["ann mention bo"]),
+        ("id,parent_id,user,time,text/3,0,cy,T,@bo hello", ["cy mention bo"]),
+        ("user,time,text,mentions,reply_to/cy,T,Hi @bo,1,False", ["cy mention bo"]),
+        ("user,time,mentions/Ann Lee,T,Bo Ray/Bo Ray,T,", ["Ann Lee mention Bo Ray"]),
+        (
+            "id,type,time,from,reply_to_message_id/1,message,T,ann,/2,message,T,bo,1",
+            ["bo reply ann"],
+        ),
+        ("sender_id,receiver_id,time/1,2,T", ["1 mention 2"]),
+    ],
+)
+def test_a_column_is_judged_by_its_values(load, content, expected):
+    loaded = load(content.replace("/", "\n").replace("T", str(T0)) + "\n", scorer=None)
+    assert sorted(links(loaded)) == expected
+
+
+def test_two_days_files_name_an_account_alike_whichever_columns_are_empty(load):
+    header = "user_id,screen_name,time,text,in_reply_to_user_id\n"
+    first = f"{header}11,Ann,{T0},Hi,\n33,cy,{T0},@Ann no,11\n"
+    second = f"{header}22,bo,{T0},RT @Ann: Hi,\n"
+    assert links(load(first, second, scorer=None)) == {"cy reply ann", "bo repost ann"}
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("date,time", "2023-11-15 00:00:00,10:30:00"),
+        ("created_at,tweet_created_at", "2010-01-01 00:00,2023-11-15 10:30"),
+        ("date", '"Nov 15, 2023 · 10:30 AM UTC"'),
+        ("date", "10:30 AM - 15 Nov 2023"),
+    ],
+)
+def test_the_time_is_the_posts_own_and_whole(load, headings, cells):
+    assert load(f"user,{headings}\nann,{cells}\n").rows[0][0] == 10.5 * 3600
+
+
+def test_parquets_lists_may_be_null_and_hold_names_with_spaces(load):
+    rows = [["from", "time", "mentions"], ["Ann Lee", T0, ["Bo Ray"]], ["Bo Ray", T0, None]]
+    assert links(load(as_parquet(rows), scorer=None)) == {"Ann Lee mention Bo Ray"}

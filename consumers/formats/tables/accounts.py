@@ -13,6 +13,7 @@ from swaywatch.consumers.events.validation import ID_TOO_LONG, MAX_ID_BYTES
 from swaywatch.consumers.formats.rounded_ids import ROUNDED, why_rounded
 from swaywatch.consumers.formats.tables import cells, words
 from swaywatch.consumers.formats.tables.cells import TEXT, Cells
+from swaywatch.consumers.formats.tables.headings import ACCOUNT_FIELDS
 from swaywatch.consumers.formats.tables.layout import Form, Layout, fullest
 from swaywatch.consumers.formats.tables.options import Ids
 from swaywatch.consumers.formats.tables.sheets import Sheet
@@ -121,6 +122,9 @@ class Accounts:
             return _folded(written) if self._folds_ids else written
         if self.form == "handle":
             handles = self.handles_of(written) if form == "id" else written
+            if form == "id" and "id" in self._columns["actor"]:
+                # No row pairs it with a handle, so it has not posted and can stand as its id.
+                handles = cells.first_filled(handles, written)
             return _folded(handles) if self._folds else handles
         handles = _folded(written)
         strangers = pc.utf8_replace_slice(handles, 0, 0, "@")
@@ -140,7 +144,10 @@ class Accounts:
         if name not in ("actor", "target"):
             column = without_zeros(column)
         listed, separators = Listed.of(column), self._separators(name)
-        if not cells.holds_any(listed.accounts, "[", "{", "/", "(", " @", *separators):
+        has_addresses = cells.holds_any(listed.accounts, "@") and cells.holds_any(
+            listed.accounts, " ", "<"
+        )
+        if not (has_addresses or cells.holds_any(listed.accounts, "[", "{", "/", "(", *separators)):
             return listed
         lists, numbers = cells.each_distinct(
             listed.accounts, lambda cell: words.accounts_in(cell, form, separators)
@@ -152,10 +159,9 @@ class Accounts:
         """A mark that the actors' own names hold, as in `Lee, Ann`, parts no accounts."""
         if name == "actor":
             return ""
-        if name == "mentions":
-            return f"{_SEPARATORS} \t\n"
-        actors = " ".join(self._sheet.sample(min(self._columns["actor"].values())))
-        return "".join(mark for mark in _SEPARATORS if mark not in actors)
+        marks = f"{_SEPARATORS} " if name == "mentions" else _SEPARATORS
+        actors = "".join(self._sheet.sample(min(self._columns["actor"].values())))
+        return "".join(mark for mark in marks if mark not in actors or "{" in actors)
 
     def _checked(self, listed: Listed, name: str, form: Form) -> Listed:
         """Drop what cannot be an account. That costs its row, unless another column names it."""
@@ -182,10 +188,12 @@ def without_decimals(ids: Cells) -> Cells:
 
 
 def without_zeros(references: Cells) -> Cells:
-    """Empty the cells that some tools fill with 0 or -1 to say that nothing is referred to."""
+    """Empty the cells in which 0, -1 or False says that nothing is referred to."""
     if cells.is_blank(references):
         return references
-    return cells.only(references, ~cells.among(references, ["0", "0.0", "-1"]))
+    return cells.only(
+        references, ~cells.among(references, ["0", "0.0", "-1", "False", "FALSE", "false"])
+    )
 
 
 def _why_odd(account: str) -> str:
@@ -201,7 +209,7 @@ def _why_odd(account: str) -> str:
 
 
 def _form_for(sheet: Sheet, layout: Layout, given: Ids | None) -> Form:
-    """Take ids if every link has one, and else handles if every link has one of those."""
+    """Take ids if every link has one, and else handles if a column or the text gives those."""
     actors = layout.accounts["actor"]
     whole = fullest(sheet, actors.values()) if len(actors) > 1 else actors.values()
     usable = [form for form, place in actors.items() if place in whole]
@@ -209,10 +217,21 @@ def _form_for(sheet: Sheet, layout: Layout, given: Ids | None) -> Form:
         return usable[0]
     if given or sheet.header.tool.has_ids:
         return "handle" if given == "handles" else "id"
-    needs_the_text = "text" in layout.others and "mentions" not in layout.accounts
-    if not needs_the_text and all("id" in forms for forms in layout.accounts.values()):
+    # Columns that happen to be empty count too, or two days' files could differ.
+    header, links = sheet.header, []
+    for name in ACCOUNT_FIELDS[1:]:
+        headings = [header.words[place] for place in header.candidates(name)]
+        only_names = headings and all(each.endswith(("name", "sn", "url")) for each in headings)
+        if name in layout.accounts or only_names:
+            links.append(layout.accounts.get(name, {"handle": 0}))
+    are_display_names = (
+        sum(" " in each for each in sheet.sample(actors["handle"]) if "{" not in each) > 1
+    )
+    has_text = "text" in layout.others and not are_display_names
+    needs_the_text = has_text and not header.candidates("mentions")
+    if not needs_the_text and all("id" in forms for forms in links):
         return "id"
-    return "handle" if all("handle" in forms for forms in layout.accounts.values()) else "id"
+    return "handle" if has_text or all("handle" in forms for forms in links) else "id"
 
 
 def _have_no_case(sheet: Sheet, layout: Layout) -> bool:

@@ -10,14 +10,17 @@ ACCOUNT_FIELDS = ("actor", "target", "reply_to", "repost_of", "quote_of", "menti
 
 _WORDS = {
     "actor": """
-        actor actorid authorid userid fromuserid fromuseridstr useridstr senderuserid
-        twitterauthorid xauthorid twitterid authorchannelid externalauthorid
+        actor actorid authorid userid fromuserid fromuseridstr useridstr senderuserid senderid
+        fromid twitterauthorid xauthorid twitterid authorchannelid externalauthorid
         extraauthorattributesid authorusername authorhandle screenname userscreenname
         senderscreenname twitterscreenname authorscreenname extraauthorattributesshortname
         fromusername fromuser userusername author username handle user sender influencer authorname
         from vertex1 extraauthorattributesname name source src
     """,
-    "target": "target targetid recipient receiver receiverid receiverscreenname to dst vertex2",
+    "target": """
+        target targetid recipient receiver receiverid recipientid toid receiverscreenname to dst
+        vertex2
+    """,
     "reply_to": """
         inreplytouserid inreplytouseridstr replytouserid replytouid replyuserid touserid
         inreplytoscreenname inreplytousername replytoscreenname replytousername replytosn
@@ -40,9 +43,9 @@ _WORDS = {
         mentionedauthors
     """,
     "time": """
-        relationshipdate time timestamp datetime tweetcreated createdat createdutc postedat
-        publishedat eventtime dateutc timeutc ts unixtimestamp tweettime createdtime
-        parsedcreatedat publishdate publisheddate published pubdate tweetdate date created
+        relationshipdate time timestamp datetime tweetcreated tweetcreatedat tweettime tweetdate
+        createdat createdutc postedat publishedat eventtime dateutc timeutc ts unixtimestamp
+        createdtime parsedcreatedat publishdate publisheddate published pubdate date created
     """,
     "date": "date day",
     "zone": "timezone",
@@ -57,8 +60,8 @@ _WORDS = {
     "ref": "ref parentid parentpostid parentuniversalmessageid",
     "reply_ref": """
         referencedtweetsrepliedtoid inreplytostatusidstr inreplytostatusid inreplytotweetid
-        inreplytoid replytostatusid replytosid replytoid replytotweetid replyid isreplytoid
-        isreplyto
+        inreplytoid replytostatusid replytosid replytoid replytotweetid replytomessageid
+        inresponsetotweetid replyid isreplytoid isreplyto
     """,
     "repost_ref": """
         referencedtweetsretweetedid retweetstatusid retweetedstatusidstr retweetedstatusid
@@ -85,6 +88,17 @@ POST_OR_ACCOUNT = ["replyto", "inreplyto", "parent"]
 """Some tools put the post that is answered there, and others its author."""
 NEEDS_A_TARGET = ["source", "src"]
 """In an edge table these are the actor. Beside posts they are the app or the site."""
+LAST_RESORTS = ["name"]
+"""This may as well name a channel or a post, so any other column of actors comes first."""
+OTHER_END = {
+    "to": "from",
+    "recipient": "sender",
+    "receiver": "sender",
+    "target": "source",
+    "dst": "src",
+}
+"""For a heading of targets, that of the actors which goes with it."""
+OF_REDDIT = ["subreddit", "createdutc"]
 OF_AN_ARCHIVE = ["inreplytostatusid", "retweetedstatusid"]
 
 KIND_WORDS = {
@@ -98,6 +112,7 @@ KIND_WORDS = {
     "text": "post",
     "link": "post",
     "image": "post",
+    "photo": "post",
     "video": "post",
 }
 """Beyond those of a canonical event. A platform's name may come first, as in `Twitter Reply`."""

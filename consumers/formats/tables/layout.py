@@ -10,16 +10,19 @@ from typing import Literal, get_args
 
 from swaywatch.consumers.base.errors import UsageError, quote
 from swaywatch.consumers.base.times import DAY
-from swaywatch.consumers.formats.dates import Moment, Order, parse_date
+from swaywatch.consumers.formats.dates import CLOCK_AFTER_DATE, Moment, Order, parse_date
 from swaywatch.consumers.formats.rounded_ids import rounded_among, why_rounded
 from swaywatch.consumers.formats.tables import cells, words
 from swaywatch.consumers.formats.tables.headings import (
     ACCOUNT_FIELDS,
     HEADINGS,
+    LAST_RESORTS,
     NEEDS_A_TARGET,
     OF_AN_ARCHIVE,
+    OTHER_END,
     POST_OR_ACCOUNT,
 )
+from swaywatch.consumers.formats.tables.options import Ids
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
 logger = logging.getLogger(__name__)
@@ -28,8 +31,8 @@ Form = Literal["id", "handle"]
 
 _NUMBER = r"x?-?\d[\d.,Ee+]*"
 _APP = r"(?is).*(<a |twitter (for|web)|web app|tweetdeck|iphone|android|ifttt|hootsuite).*"
-_CLOCK_ALONE = r"\d\d?:\d\d[^/]{0,20}"
-_OFFSET = r"[+-]\d\d:?\d\d|UTC|GMT"
+_CLOCK_ALONE = r"\d\d?:\d\d(?!.* \d{4}\b)[^/]{0,20}"
+_ZONE = r"[+-]\d\d:?\d\d|[A-Z]{3,4}"
 _ROWS_FOR_A_TIME = 12
 # A column in which more of the values are flawed is of no use at all.
 _MOST_FLAWED = 0.2
@@ -53,7 +56,7 @@ class Layout:
         return accounts | {"time": list(self.time)} | others
 
 
-def layout_of(sheet: Sheet) -> Layout:
+def layout_of(sheet: Sheet, ids: Ids | None) -> Layout:
     """Choose the columns. Raises `UsageError`, with the choices, where that would be a guess."""
     layout = Layout(_time_columns(sheet))
     for name in HEADINGS.keys() - {*ACCOUNT_FIELDS, "time", "date", "zone"}:
@@ -73,6 +76,10 @@ def layout_of(sheet: Sheet) -> Layout:
             layout.accounts[name] = forms
     for place in sheet.header.places_of(POST_OR_ACCOUNT):
         _add_post_or_account(sheet, place, layout)
+    actors = layout.accounts["actor"]
+    needs_handles = len(layout.accounts) == 1 and "handle" not in actors and "text" in layout.others
+    if needs_handles and ids != "exact" and (ids or _holds_handles(sheet, actors["id"])):
+        layout.accounts["actor"] = {"handle": actors["id"]}
     return layout
 
 
@@ -100,6 +107,10 @@ def _first_fitting(sheet: Sheet, name: str) -> int | None:
             fits = True
         if sample and fits:
             fitting.append(place)
+    if name == "id" and len(fitting) > 1 and not header.tool.lists_every_link:
+        # Beside a comment's own id there may be that of its thread.
+        distinct = {place: len(sheet.text(place).unique()) for place in fitting}
+        fitting.sort(key=lambda place: distinct[place] < 0.9 * max(distinct.values()))
     if name == "id" or name.endswith("ref"):  # Some tools give each id as a number and as text.
         fitting.sort(key=lambda place: _is_rounded(sheet.sample(place)))
     return fitting[0] if fitting else None
@@ -111,13 +122,11 @@ def _time_columns(sheet: Sheet) -> list[int]:
     for place in header.candidates("time"):
         if _share(sheet.sample(place), _CLOCK_ALONE) <= 0.5:
             choices.append([place])
-        elif dates := [
-            each for each in header.candidates("date") if not _share(sheet.sample(each), ".*:.*")
-        ]:
+        elif dates := header.candidates("date"):
             zones = [
                 each
                 for each in header.candidates("zone")
-                if _share(sheet.sample(each), _OFFSET) == 1
+                if "zone" in header.given or _share(sheet.sample(each), _ZONE) == 1
             ]
             choices.append([dates[0], place, *zones])
     if len(choices) < 2:
@@ -142,6 +151,8 @@ def _first_moments(sheet: Sheet, places: Sequence[int]) -> list[list[Moment]]:
     found: list[list[Moment]] = []
     for parts in zip(*columns, strict=True):
         found.append([])
+        if len(parts) > 1:
+            parts = re.sub(CLOCK_AFTER_DATE, "", str(parts[0])), *parts[1:]
         for order in get_args(Order):
             with suppress(ValueError):
                 found[-1].append(parse_date(" ".join(map(str, parts)).strip(), order, UTC))
@@ -152,17 +163,46 @@ def _actor_columns(sheet: Sheet) -> dict[Form, int]:
     header = sheet.header
     places = header.candidates("actor")
     if "actor" not in header.given:
-        doubtful = header.places_of(NEEDS_A_TARGET)
-        places = [place for place in places if place not in doubtful]
-        sources = [each for each in doubtful if _share(sheet.sample(each), _APP) <= 0.5]
-        targets = {header.words[place] for place in header.candidates("target")}
-        is_edge_table = targets & {"target", "dst"} and "actor" not in header.words
-        if sources and (is_edge_table or (targets and not places)):
-            places = sources[:1]
+        doubtful = header.places_of([*LAST_RESORTS, *NEEDS_A_TARGET])
+        sure = [place for place in places if place not in doubtful]
+        places = _other_end(sheet, sure) or sure or header.places_of(LAST_RESORTS)
         if not places:
             raise _no_actor(sheet)
-    forms = _account_columns(sheet, "actor", places, None)
-    return forms or {"id": places[0]}
+    return _account_columns(sheet, "actor", places, None) or {"id": places[0]}
+
+
+def _other_end(sheet: Sheet, sure: list[int]) -> list[int]:
+    """Return the column that goes with the targets' column, as `from` does with `to`."""
+    header, targets = sheet.header, sheet.header.candidates("target")
+    if not targets or "actor" in header.words:
+        return []
+    heading = OTHER_END.get(header.words[targets[0]])
+    ends = header.places_of([heading] if heading else [])
+    if ends and ends[0] in sure:
+        return ends
+    for place in ends if sure else header.places_of(NEEDS_A_TARGET):
+        sample = sheet.sample(place)
+        is_among_targets = cells.among(sheet.text(targets[0]), sample).any()
+        if _share(sample, _APP) <= 0.5 and (is_among_targets or not sure):
+            return [place]
+    return []
+
+
+def _holds_handles(sheet: Sheet, place: int) -> bool:
+    """Some tables have handles under `user_id`. Real ids are numbers, or all about as long."""
+    names = [each for each in sheet.sample(place) if not each.isdecimal()]
+    lengths = set(map(len, names))
+    return _share(names, r"@?\w*[A-Za-z]{3}\w*") > 0.9 and max(lengths) - min(lengths) > 2
+
+
+def _is_no_account(sheet: Sheet, name: str, place: int, layout: Layout) -> bool:
+    """Beside actors who have names, flags and small numbers are labels or counts."""
+    have_names = all(
+        _share(sheet.sample(each), _NUMBER) < 0.5 for each in layout.accounts["actor"].values()
+    )
+    is_label = _share(sheet.sample(place), r"(?i)\d\d?(\.0)?|true|false") == 1
+    is_said_to_be = name in sheet.header.given or sheet.header.words[place].endswith("id")
+    return have_names and is_label and not is_said_to_be
 
 
 def _no_actor(sheet: Sheet) -> UsageError:
@@ -191,7 +231,9 @@ def _account_columns(
     forms: dict[Form, int] = {}
     rounded = [place for place in places if _is_rounded(sheet.sample(place))]
     usable = [place for place in places if sheet.sample(place) and place not in rounded]
-    if name == "actor" and len(usable) > 1:
+    if layout:
+        usable = [place for place in usable if not _is_no_account(sheet, name, place, layout)]
+    elif len(usable) > 1:
         # A column with gaps, or with display names, gives way to one without.
         usable.sort(key=lambda place: _share(sheet.sample(place), r"[^{]*\s.*") > 0.1)
         whole = fullest(sheet, usable)
@@ -239,6 +281,9 @@ def _forms_of(sheet: Sheet, name: str, place: int, layout: Layout | None) -> lis
 
 def _add_post_or_account(sheet: Sheet, place: int, layout: Layout) -> None:
     sample, actors = sheet.sample(place), layout.accounts["actor"].values()
+    if _share(sample, "(?i)true|false") == 1:
+        layout.others.setdefault("is_reply", place)
+        return
     if not sample or (layout.others.keys() >= {"reply_ref"} and "reply_to" in layout.accounts):
         return
     names_posts = bool(cells.among(sheet.text(layout.others.get("id")), sample).any())

@@ -1,5 +1,7 @@
 """What each row of a table is: its kind, the post it refers to, its target and its mentions."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -16,6 +18,7 @@ from swaywatch.consumers.formats.tables.accounts import (
 )
 from swaywatch.consumers.formats.tables.cells import Cells
 from swaywatch.consumers.formats.tables.handles import handles_in, split_reposts
+from swaywatch.consumers.formats.tables.headings import OF_REDDIT
 from swaywatch.consumers.formats.tables.layout import Layout
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
@@ -44,13 +47,16 @@ class Links:
         self._handles, self._opens = handles_in(searched, have_domains)
         self._opening = self._handles.where(self._opens).firsts(len(sheet))
         self.id = self._post_ids("id")
+        self._has_post_zero = bool(cells.among(self.id, ["0"]).any())
         self._refs = {kind: self._post_ids(fields[1]) for kind, fields in _FIELDS.items()}
         self._learn_handles()
         self.actor = accounts.first("actor")
+        self.is_by_nobody = self._are_nobody(self.actor)
         self._given_targets = accounts.first("target")
         self.kind = self._kinds(default_kind)
         self.ref = self._by_kind(self._refs, self._post_ids("ref"))
-        self.target = self._targets()
+        targets = self._targets()
+        self.target = cells.only(targets, ~self._are_nobody(targets))
 
     def mentions(self) -> Listed:
         """Return whom each row mentions. The handles that open a reply are the platform's doing."""
@@ -59,7 +65,8 @@ class Links:
         is_automatic = (
             self._opens & ((kind == Kind.REPLY) & cells.filled(self.target))[in_text.rows]
         )
-        if "mentions" in self._layout.accounts:
+        forms = self._layout.accounts.get("mentions")
+        if forms and (accounts.form in forms or "handle" in forms or cells.is_blank(self.text)):
             named = accounts.every("mentions")
             automatic, meant = (
                 _keys(in_text.where(is_automatic)),
@@ -80,11 +87,20 @@ class Links:
         listed = self._accounts.every("target")
         return listed.where(~starts_run(listed.rows))
 
+    def _are_nobody(self, accounts: Cells) -> Bools:
+        """Mark Reddit's deleted authors, who are not one account. PRAW writes them as `None`."""
+        names = ["[deleted]"]
+        if not set(OF_REDDIT).isdisjoint(self._sheet.header.words):
+            names.append("none")
+        if not cells.holds_any(accounts, *names):
+            return np.zeros(len(accounts), np.bool_)
+        return cells.among(accounts, names)
+
     def _post_ids(self, name: str) -> Cells:
         """A rounded id is dropped. Reddit's `parent_id` has a prefix that its `id` may lack."""
         others = self._layout.others
         ids = without_decimals(self._sheet.values(others.get(name)))
-        if name.endswith("_ref"):
+        if name != "id" and not self._has_post_zero:
             ids = without_zeros(ids)
         if cells.holds_any(ids, ".", ",", "+"):
             ids = cells.only(ids, ~cells.matching(ids, ROUNDED))
@@ -112,6 +128,7 @@ class Links:
         kinds[self._is_filled("ref")] = Kind.REPLY
         kinds = np.where(given == words.NO_KIND, kinds, given)
         is_open = (given == words.NO_KIND) | (given == Kind.POST)
+        is_open |= (given == Kind.MENTION) & ~has_target  # Chats call every row a `message`.
         for kind, (account, ref, flag) in reversed(_FIELDS.items()):
             kinds[
                 is_open & (self._is_filled(account) | self._is_filled(ref) | self._is_true(flag))
@@ -189,7 +206,9 @@ class Links:
         marks = np.zeros(len(self._sheet), np.bool_)
         for place in self._layout.used().get(name, ()):
             column = self._sheet.values(place)
-            marks |= cells.filled(column if name == "ref" else without_zeros(column))
+            marks |= cells.filled(
+                column if self._has_post_zero and name.endswith("ref") else without_zeros(column)
+            )
         return marks
 
     def _is_true(self, flag: str) -> Bools:
@@ -201,10 +220,11 @@ class Links:
 
 
 def _have_domains(sheet: Sheet, layout: Layout) -> bool:
-    """Say whether handles are like Bluesky's and Mastodon's, in which a dot ends nothing."""
+    """Say whether handles are like Bluesky's or Instagram's, which a dot or a dash does not end."""
     place = layout.accounts["actor"].get("handle")
     actors = [] if place is None else sheet.sample(place)
-    return sum("." in actor and "/" not in actor for actor in actors) > len(actors) / 2
+    joined = [actor for actor in actors if re.fullmatch(r"@?\w+([.@-]\w+)+", actor)]
+    return len(joined) > len(actors) / 20
 
 
 def _keys(listed: Listed) -> Hashes:

@@ -42,7 +42,7 @@ def read_table(
     if not len(sheet):
         yield Batch(Events.empty(), sheet.rejections(), sheet.skipped, formats)
         return
-    layout = layout_of(sheet)
+    layout = layout_of(sheet, options.ids)
     names = sheet.header.names
     used = (
         f"{name}={'+'.join(names[place] for place in places)}"
@@ -95,8 +95,7 @@ def _columns(
 
 
 def _check_rows(sheet: Sheet, links: Links, times: Ints, mentions: Listed) -> None:
-    if cells.holds_any(links.actor, "[deleted]"):  # On Reddit that is not one account.
-        sheet.skip(cells.among(links.actor, ["[deleted]"]), "deleted author")
+    sheet.skip(links.is_by_nobody, "deleted author")
     counts = np.bincount(mentions.rows, minlength=len(sheet))
     lacks_facts = (times == NO_TIME) | ~cells.filled(links.actor) | (counts > MAX_MENTIONS)
     is_faulty = np.where(links.kind == Kind.DELETE, ~cells.filled(links.ref), lacks_facts)

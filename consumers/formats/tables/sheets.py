@@ -124,7 +124,11 @@ class Sheet:
 def _spread(column: Any) -> list[str]:
     rows = np.linspace(0, len(column) - 1, min(len(column), _SAMPLE_CELLS), dtype=np.int64)
     # Taking rows from a column in chunks would first join all of it.
-    taken = pa.array([column[row] for row in rows.tolist()], column.type)
+    if isinstance(column, pa.ChunkedArray):
+        pieces = [chunk for row in rows.tolist() for chunk in column.slice(row, 1).chunks]
+        taken = pa.chunked_array(pieces, column.type).combine_chunks()
+    else:
+        taken = column.take(rows)
     return [cell for cell in _as_text(taken).to_pylist() if cell and cell not in NO_VALUE]
 
 
@@ -134,12 +138,16 @@ def _as_text(column: Any) -> Cells:
     if pa.types.is_floating(column.type):  # Data frames hold integers with gaps as floats.
         column = pa.array(map(number_as_text, column.to_pylist()), TEXT)
     elif pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-        column = pa.array([str(each or "") for each in column.to_pylist()], TEXT)
+        column = pa.array(map(_cell_as_text, column.to_pylist()), TEXT)
     try:
         column = column.cast(TEXT)
-    except pa.ArrowException:
-        column = pa.array([str(each or "") for each in column.to_pylist()], TEXT)
+    except pa.ArrowException:  # Such as bytes that are not UTF-8.
+        column = pa.array(map(_cell_as_text, column.to_pylist()), TEXT)
     return pc.utf8_trim_whitespace(column.fill_null(""))
+
+
+def _cell_as_text(cell: object) -> str:
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell or "")
 
 
 def number_as_text(number: float | None) -> str:

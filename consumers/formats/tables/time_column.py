@@ -12,7 +12,13 @@ import pyarrow.compute as pc
 from swaywatch.consumers.base.arrays import Ints
 from swaywatch.consumers.base.errors import UsageError, quote
 from swaywatch.consumers.base.times import NO_TIME, SECOND
-from swaywatch.consumers.formats.dates import IN_NUMBERS, Order, order_of, parse_date
+from swaywatch.consumers.formats.dates import (
+    CLOCK_AFTER_DATE,
+    IN_NUMBERS,
+    Order,
+    order_of,
+    parse_date,
+)
 from swaywatch.consumers.formats.tables import cells
 from swaywatch.consumers.formats.tables.cells import TEXT, Cells
 from swaywatch.consumers.formats.tables.sheets import Sheet
@@ -33,6 +39,8 @@ def times_of(sheet: Sheet, places: Sequence[int], order: Order | None, zone: tzi
         with suppress(pa.ArrowInvalid):
             return _cast(sheet, places[0], is_utc=zone is UTC and not named_zone)
     parts = [sheet.values(place) for place in places]
+    if len(parts) > 1:  # A spreadsheet writes midnight after a date.
+        parts[0] = pc.replace_substring_regex(parts[0], CLOCK_AFTER_DATE, "")
     if named_zone and not any(map(_NEEDS_NO_ZONE.search, sheet.sample(places[-1]))):
         zones = pa.repeat(pa.scalar(named_zone[1], TEXT), len(sheet))
         parts.append(cells.only(zones, cells.filled(parts[0])))
@@ -72,7 +80,8 @@ def _parse(sheet: Sheet, written: Cells, order: Order | None, zone: tzinfo) -> I
             f"{sheet.place(row)}: the date {quote(written[row].as_py())} {complaint}."
         )
 
-    if days := [text for text in texts if re.match(_SPREADSHEET_DAYS, text)]:
+    days = [text for text in texts if re.match(_SPREADSHEET_DAYS, text)]
+    if 2 * len(days) > len(texts):
         raise refusal(days[0], "is a spreadsheet's count of days; format the column as a date")
     dates = list({found[0]: found for text in texts if (found := IN_NUMBERS.search(text))}.values())
     try:

@@ -7,11 +7,14 @@ from swaywatch.consumers.formats.tables import cells, words
 from swaywatch.consumers.formats.tables.layout import Layout
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
-_LINK = re.compile(r"repl(y|ied)|retweet|repost|quote|mention|parent|target|recipient|receiver")
+_LINK = re.compile(
+    r"repl(y|ied)|respons|retweet|repost|quote|mention|parent|target|recipient|receiver"
+)
 _NO_LINK = re.compile(r"count|total|num|text|date|time|created|lang|source|location|description")
 _SENTIMENT = re.compile(r"sentiment|polarity|tone|stance")
 _FIELD_BY_WORD = {
     "repl": "reply_to",
+    "respons": "reply_to",
     "retweet": "repost_of",
     "repost": "repost_of",
     "quote": "quote_of",

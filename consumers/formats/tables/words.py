@@ -19,6 +19,7 @@ _IN_OBJECT = {
     "id": re.compile(r"""["'](?:id|id_str|user_id)["']\s*:\s*["']?(?!None|null)([^"',}\s]+)"""),
 }
 _AUTHOR = re.compile(r"""["']user["']\s*:\s*\{""")
+_ADDRESS = re.compile(r"(?<![\w.+@/-])\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)+")
 _PROFILE = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/(?!i/)@?(\w+)(?:[/?].*)?")
 
 
@@ -67,6 +68,11 @@ def accounts_in(cell: str, form: str, separators: str) -> list[str]:
         return accounts_in_objects(cell, form)
     if link := _PROFILE.fullmatch(cell):
         return [link[1]]
+    addresses = _ADDRESS.findall(cell)
+    if len(addresses) == cell.count("@") > 0:
+        return addresses
+    if cell.startswith("[") and (quoted := re.findall(r"""'([^']+)'|"([^"]+)\"""", cell)):
+        return [single or double for single, double in quoted]
     if cell.startswith(("[", 'c("')) and cell.endswith(("]", ")")) and cell != "[deleted]":
         return re.findall(r"""[^\s,;\[\]"'()]+""", cell.removeprefix("c"))
     if all(word.startswith("@") for word in cell.split()):
