@@ -13,8 +13,9 @@ from swaywatch.consumers.events.validation import ID_TOO_LONG, MAX_ID_BYTES
 from swaywatch.consumers.formats.rounded_ids import ROUNDED, why_rounded
 from swaywatch.consumers.formats.tables import cells, words
 from swaywatch.consumers.formats.tables.cells import TEXT, Cells
+from swaywatch.consumers.formats.tables.columns.layout import Form, Layout
+from swaywatch.consumers.formats.tables.columns.samples import fullest
 from swaywatch.consumers.formats.tables.headings import ACCOUNT_FIELDS
-from swaywatch.consumers.formats.tables.layout import Form, Layout, fullest
 from swaywatch.consumers.formats.tables.options import Ids
 from swaywatch.consumers.formats.tables.sheets import Sheet
 

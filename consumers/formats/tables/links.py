@@ -17,9 +17,9 @@ from swaywatch.consumers.formats.tables.accounts import (
     without_zeros,
 )
 from swaywatch.consumers.formats.tables.cells import Cells
+from swaywatch.consumers.formats.tables.columns.layout import Layout
 from swaywatch.consumers.formats.tables.handles import handles_in, split_reposts
 from swaywatch.consumers.formats.tables.headings import OF_REDDIT
-from swaywatch.consumers.formats.tables.layout import Layout
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
 # For each kind, its fields: the account, the post and the flag. A row is the first that fits.

@@ -18,12 +18,13 @@ from swaywatch.consumers.events.tabulation import Tabulator, as_lists
 from swaywatch.consumers.formats.tables import cells, words
 from swaywatch.consumers.formats.tables.accounts import Accounts, Listed
 from swaywatch.consumers.formats.tables.cells import Cells
-from swaywatch.consumers.formats.tables.layout import Layout, layout_of
+from swaywatch.consumers.formats.tables.columns.choice import layout_of
+from swaywatch.consumers.formats.tables.columns.layout import Layout
+from swaywatch.consumers.formats.tables.columns.unused import unused_columns
 from swaywatch.consumers.formats.tables.links import Links
 from swaywatch.consumers.formats.tables.options import TableOptions
 from swaywatch.consumers.formats.tables.sheets import Sheet
 from swaywatch.consumers.formats.tables.time_column import times_of
-from swaywatch.consumers.formats.tables.unused import unused_columns
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import re
 
 from swaywatch.consumers.base.errors import quote
 from swaywatch.consumers.formats.tables import cells, words
-from swaywatch.consumers.formats.tables.layout import Layout
+from swaywatch.consumers.formats.tables.columns.layout import Layout
 from swaywatch.consumers.formats.tables.sheets import Sheet
 
 _LINK = re.compile(

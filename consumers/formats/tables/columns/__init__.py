@@ -1,0 +1,1 @@
+"""Finding out which of a table's columns holds what."""
