@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from swaywatch.consumers.base.errors import UsageError
@@ -100,10 +100,17 @@ def outcomes_of(batches):
 @pytest.mark.parametrize("format_", [None, *get_args(JsonFormat)])
 @settings(max_examples=settings().max_examples // 3)
 @given(batch=st.lists(records, max_size=8))
-def test_each_json_record_has_one_outcome(format_, batch):
-    reader, written = JsonReader(Tabulator(SCORER), format_), np.full(len(batch), now())
-    read = reader.read(batch, Origin("test"), range(len(batch)), written)
-    assert sum(outcomes_of([read]).values()) == len(batch)
+@example(batch=[b'{"tweets":["",""]}', b"{}"])
+def test_each_json_record_has_one_outcome_or_one_for_each_record_inside(format_, batch):
+    def count(records):
+        reader, written = JsonReader(Tabulator(SCORER), format_), np.full(len(records), now())
+        read = reader.read(records, Origin("test"), range(len(records)), written)
+        return sum(outcomes_of([read]).values())
+
+    counts = [count([record]) for record in batch]
+    for record, outcomes in zip(batch, counts, strict=True):
+        assert 1 <= outcomes <= 1 + record.partition(b"[")[2].count(b",")
+    assert count(batch) == sum(counts)
 
 
 def test_the_sound_records_are_sound():

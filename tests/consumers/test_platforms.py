@@ -303,7 +303,7 @@ COUNTS = {
     "payloads/mastodon/get_context_default.jsonl": ("59 reply", 2, 7),
     "payloads/mastodon/get_timeline_public_default.jsonl": ("18 post 2 reply", 2, 7),
     "text/RC_2006-01.bz2": ("2773 reply", 16, 0),
-    "text/airline-Tweets.csv": ("14485 post", 0, 16_067),
+    "text/airline-Tweets.csv": ("14482 post 3 repost", 0, 16_064),
     "text/user2018.events.jsonl.gz": ("1314 post 4294 repost 207 reply 152 quote", 157, 1238),
 }
 

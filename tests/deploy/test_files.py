@@ -76,9 +76,14 @@ def test_the_schemas_are_current_and_fit_real_messages():
         ({"kind": "delete", "ref": "p"}, True),
         ({"kind": "like", "actor": "a"}, False),
         ({"time": 1.7e9, "kind": "wink", "actor": "a"}, False),
-        ({"time": 1.7e9, "kind": "post", "actor": "a", "sentiment": 2}, False),
     ],
 )
 def test_the_event_schema_agrees_with_the_reader(record, fits):
     assert jsonschema.Draft202012Validator(schema("event")).is_valid(record) == fits
     assert bool(read([record]).rejections) != fits
+
+
+def test_the_event_schema_flags_a_sentiment_that_the_reader_would_ignore():
+    record = {"time": 1.7e9, "kind": "post", "actor": "a", "sentiment": 2}
+    assert not jsonschema.Draft202012Validator(schema("event")).is_valid(record)
+    assert len(read([record]).events) == 1
