@@ -26,7 +26,7 @@ from swaywatch.consumers.formats.tables.sheets import Sheet
 _SPREADSHEET_DAYS = r"^[345]\d{4}([.,]\d+)?$"
 _ZONE_IN_HEADING = re.compile(r"\(((?:UTC|GMT).*|[A-Z]{2,4}T)\)")
 _NEEDS_NO_ZONE = re.compile(r"[zZT]$|\d ?[+-]\d\d:?\d\d$|^\d+$|UTC")
-_PAST_THE_HOUR = r":(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d{1,6})?)\d*)?"
+_PAST_THE_HOUR = r"^(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d{1,6})?)\d*)?"
 
 
 def times_of(sheet: Sheet, places: Sequence[int], order: Order | None, zone: tzinfo) -> Ints:
@@ -71,7 +71,7 @@ def _cast(sheet: Sheet, place: int, is_utc: bool) -> Ints:
 
 def _parse(sheet: Sheet, written: Cells, order: Order | None, zone: tzinfo) -> Ints:
     """Dates are slow to read, so each hour is read once."""
-    on_the_hour = pc.replace_substring_regex(written, _PAST_THE_HOUR, ":00", max_replacements=1)
+    on_the_hour, past = _split_at_the_hour(written)
     texts, numbers = cells.each_distinct(on_the_hour, str)
 
     def refusal(text: str, complaint: object) -> UsageError:
@@ -99,8 +99,17 @@ def _parse(sheet: Sheet, written: Cells, order: Order | None, zone: tzinfo) -> I
         np.isin(numbers, list(causes)),
         lambda row: f"time {quote(written[row].as_py())} {causes[numbers[row]]}",
     )
-    minutes, seconds = (
-        cells.numbers_of(part) for part in pc.extract_regex(written, _PAST_THE_HOUR).flatten()
-    )
-    past = np.rint((60 * minutes + seconds) * SECOND).astype(np.int64)
     return np.where(hours[numbers] == NO_TIME, NO_TIME, hours[numbers] + past)
+
+
+def _split_at_the_hour(written: Cells) -> tuple[Cells, Ints]:
+    """Return each time on its full hour, and the microseconds past that."""
+    parts = pc.split_pattern(written, ":", max_splits=1)
+    parts = pc.list_slice(parts, 0, 2, return_fixed_size_list=True)
+    ends = pc.list_element(parts, 1).dictionary_encode(null_encoding="encode")
+    minutes, seconds = pc.extract_regex(ends.dictionary, _PAST_THE_HOUR).flatten()
+    past = np.rint((60 * cells.numbers_of(minutes) + cells.numbers_of(seconds)) * SECOND)
+    zeroed = pc.replace_substring_regex(ends.dictionary, _PAST_THE_HOUR, "00", max_replacements=1)
+    pieces = pc.list_element(parts, 0), zeroed.take(ends.indices), pa.scalar(":", TEXT)
+    on_the_hour = pc.binary_join_element_wise(*pieces, null_handling="skip")
+    return on_the_hour, past.astype(np.int64)[ends.indices.to_numpy()]
