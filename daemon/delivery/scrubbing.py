@@ -65,17 +65,18 @@ def changes_to_forget(
 def _suspects(
     log: Database, spans: Mapping[str, range], names: Iterable[str]
 ) -> Iterator[tuple[str, int, bytes]]:
-    """Yield the topic, offset and value of the records that have the longest word of a name."""
+    """Yield the topic, offset and value of the records that have all the words of a name."""
     # A record may give the platform, before a colon, apart from the rest of the id.
     tails = [name.rpartition(":")[2].encode() for name in names]
-    words = {max(tail.translate(_ONLY_WORDS).split(), key=len, default=b"") for tail in tails}
-    parts = [word.decode() for word in words]
+    spellings = {tuple(tail.translate(_ONLY_WORDS).split()) for tail in tails}
+    parts = [b"%".join(words).decode() for words in spellings]
     for topic, offsets in spans.items():
         for offset, value in values_holding(log, topic, offsets, parts):
             content = value
             if b"\\" in value:  # JSON's escapes would cling to the words beside them.
                 content += b" " + _ESCAPE.sub(b" ", value)
-            if b"" in words or not words.isdisjoint(content.translate(_ONLY_WORDS).split()):
+            present = set(content.translate(_ONLY_WORDS).split())
+            if any(map(present.issuperset, spellings)):
                 yield topic, offset, value
 
 

@@ -71,7 +71,10 @@ def values_at(log: Database, topic: str, offsets: Iterable[int]) -> dict[int, by
 def values_holding(
     log: Database, topic: str, offsets: range, parts: Collection[str]
 ) -> Iterator[tuple[int, bytes]]:
-    """Yield, with their offsets, at least the values that hold one of the parts in any case."""
+    """Yield, with their offsets, at least the values that hold one of the parts in any case.
+
+    In a part, `%` stands for anything.
+    """
     tests = ["CAST(value AS TEXT) LIKE ?"] * len(parts)
     patterns = [f"%{part}%" for part in parts]
     if len(parts) > _MOST_PARTS_SOUGHT:  # Then it is quicker for the caller to look at each.
