@@ -194,8 +194,8 @@ def _rows_of(column: Any, rows: Ints) -> Any:
 
 def _fields(columns: dict[str, Any], rows: Ints) -> dict[str, Any]:
     fields = {name: _rows_of(column, rows) for name, column in columns.items()}
-    for name in fields.keys() & {"text"}:
-        fields[name] = fields[name].to_pylist()
+    if "text" in fields:
+        fields["text"] = fields["text"].to_pylist()
     for name in fields.keys() & {"lang", "sentiment", "platform"}:
         fields[name] = fields[name].tolist()
     if "platform" in fields:

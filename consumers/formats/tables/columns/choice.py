@@ -21,11 +21,12 @@ from swaywatch.consumers.formats.tables.sheets import Sheet
 def layout_of(sheet: Sheet, ids: Ids | None) -> Layout:
     """Choose the columns. Raises `UsageError`, with the choices, where that would be a guess."""
     layout = Layout(time_columns(sheet))
-    for name in HEADINGS.keys() - {*ACCOUNT_FIELDS, "time", "date", "zone"}:
+    for name in HEADINGS:
+        if name in (*ACCOUNT_FIELDS, "time", "date", "zone"):
+            continue
         place = _first_fitting(sheet, name)
         if place is not None:
             layout.others[name] = place
-    layout.others = {name: layout.others[name] for name in HEADINGS if name in layout.others}
     for name in ("id", "ref", "reply_ref", "repost_ref", "quote_ref"):
         if name in layout.others and is_rounded(sheet.sample(layout.others[name])):
             layout.rounded[name] = place = layout.others.pop(name)
