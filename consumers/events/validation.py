@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from swaywatch.consumers.base.errors import quote
 from swaywatch.consumers.formats.json_text import depth_of
-from swaywatch.consumers.formats.platforms.documents import LARGEST_WHOLE
+from swaywatch.consumers.formats.readers.documents import LARGEST_WHOLE
 
 MAX_RECORD_BYTES = LARGEST_WHOLE
 MAX_DEPTH = 100

@@ -10,7 +10,7 @@ import numpy as np
 from swaywatch.consumers.base.arrays import Bytes, Ints
 from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.base.kernels import kernel
-from swaywatch.consumers.formats.platforms.documents import split_documents
+from swaywatch.consumers.formats.readers.documents import split_documents
 
 ARCHIVE = "one account's archive from X, and names no author"
 

@@ -7,8 +7,8 @@ from swaywatch.consumers.base.errors import UsageError
 from swaywatch.consumers.log.embedded.log import EmbeddedLog
 from swaywatch.daemon.config.settings import Settings
 from swaywatch.daemon.delivery.access import has_embedded_log, state_folder
+from swaywatch.daemon.delivery.embedded.moving import move
 from swaywatch.daemon.delivery.kafka_access import open_kafka
-from swaywatch.daemon.delivery.moving import move
 from swaywatch.state.store.store import opened
 
 logger = logging.getLogger(__name__)

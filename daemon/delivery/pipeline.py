@@ -14,6 +14,7 @@ from swaywatch.consumers.sources.log_source import Fetcher, LogSource, RawFetche
 from swaywatch.daemon.backtest.scores import Scorekeeper
 from swaywatch.daemon.config.options import RunOptions
 from swaywatch.daemon.config.windows import flags_of, windowing_for
+from swaywatch.daemon.delivery.embedded.upkeep import Upkeep
 from swaywatch.daemon.delivery.fingerprint import Fingerprint, saved_settings
 from swaywatch.daemon.delivery.inputs import Input
 from swaywatch.daemon.delivery.log_notes import LogNotes
@@ -21,7 +22,6 @@ from swaywatch.daemon.delivery.published import Published
 from swaywatch.daemon.delivery.publisher import Publisher
 from swaywatch.daemon.delivery.recovery import Recovery
 from swaywatch.daemon.delivery.topics import OUTPUT_KINDS, Topics, ensure_output
-from swaywatch.daemon.delivery.upkeep import Upkeep
 from swaywatch.daemon.engine.checkpointer import Checkpointer
 from swaywatch.daemon.engine.engine import Engine
 from swaywatch.daemon.engine.status import Status

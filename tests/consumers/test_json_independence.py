@@ -14,7 +14,7 @@ from swaywatch.consumers.events.batch import Origin
 from swaywatch.consumers.events.canonical_json import records_of
 from swaywatch.consumers.events.tabulation import Tabulator
 from swaywatch.consumers.formats.json_text import one_value_a_line, spans_lines
-from swaywatch.consumers.formats.platforms import documents
+from swaywatch.consumers.formats.readers import documents
 from swaywatch.consumers.formats.readers.json_records import JsonReader
 from swaywatch.daemon.config.values import JsonFormat
 from tests.consumers import test_json_exports, test_platforms

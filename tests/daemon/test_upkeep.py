@@ -128,7 +128,9 @@ def test_a_live_forget_reaches_the_log_within_the_idle_time_and_later_events_too
 
 def test_a_crash_between_the_save_and_the_scrub_only_delays_it(site, monkeypatch):
     with stepped(site, FakeClock(30), grace="0s", idle="1s") as daemon:
-        monkeypatch.setattr("swaywatch.daemon.delivery.upkeep.Upkeep.tidy", lambda *_: None)
+        monkeypatch.setattr(
+            "swaywatch.daemon.delivery.embedded.upkeep.Upkeep.tidy", lambda *_: None
+        )
         daemon.take([*about_them(0), event(1, "forget", GONE)])
         daemon.live_for(3)
     monkeypatch.undo()

@@ -1,1 +1,1 @@
-"""One reader per input format."""
+"""One reader per input format, and how JSON records are found and told apart."""

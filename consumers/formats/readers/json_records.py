@@ -23,8 +23,8 @@ from swaywatch.consumers.events.validation import (
     without_half_characters,
 )
 from swaywatch.consumers.formats.platforms.common import Finding, Outcome
-from swaywatch.consumers.formats.platforms.documents import records_in
-from swaywatch.consumers.formats.platforms.shapes import CANONICAL, Shape, shapes_of
+from swaywatch.consumers.formats.readers.documents import records_in
+from swaywatch.consumers.formats.readers.shapes import CANONICAL, Shape, shapes_of
 
 _ABSENT = {"time": NO_TIME, "actor": b"", "target": b"", "id": b"", "ref": b""}
 _REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()

@@ -17,8 +17,12 @@ from swaywatch.consumers.events.event import Kind, parse_event
 from swaywatch.consumers.log.embedded import tidying
 from swaywatch.consumers.log.embedded.log import EmbeddedLog
 from swaywatch.consumers.log.protocol import Offsets, Partition
+from swaywatch.daemon.delivery.embedded.scrubbing import (
+    accounts_in,
+    changes_to_forget,
+    possible_ids_in,
+)
 from swaywatch.daemon.delivery.recovery import Recovery
-from swaywatch.daemon.delivery.scrubbing import accounts_in, changes_to_forget, possible_ids_in
 from swaywatch.daemon.delivery.topics import OUTPUT_KINDS, kind_of
 from swaywatch.daemon.shifts.recent_results import RECENT
 from swaywatch.state.stream import Stream

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from swaywatch.consumers.formats.platforms.json_cursor import Cursor, LineEndedError
+from swaywatch.consumers.formats.readers.json_cursor import Cursor, LineEndedError
 
 LARGEST_WHOLE = 8 * 2**20
 """The most bytes of JSON that are parsed in one piece."""
